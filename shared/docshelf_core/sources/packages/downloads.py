@@ -1,0 +1,119 @@
+"""Everything that is asked of a package index: lists of releases, and archives checked against their hashes."""
+
+import hashlib
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Self
+from urllib.parse import unquote, urlsplit
+
+from docshelf_core.errors import SourceError, echo
+from docshelf_core.fetch.access import Access, origin_of
+from docshelf_core.fetch.client import Fetcher
+from docshelf_core.fetch.response import Response
+from docshelf_core.job import Job
+from docshelf_core.sources.packages import archives
+from docshelf_core.sources.packages.ecosystem import Archive, Ecosystem, PackageIndex, Release
+
+MAX_ARCHIVES = 25  # for one build: the package, and the dependencies that its API draws on
+MAX_LISTING_BYTES = 100_000_000
+_HASHES = ("sha512", "sha384", "sha256", "sha224", "sha1", "md5")  # strongest first
+
+
+class Downloads:
+    """The requests of one build. What it unpacks is deleted when it is closed.
+
+    Methods raise SourceError. For a dependency, catch it and add a note, but let OutOfTime pass.
+    """
+
+    def __init__(
+        self, ecosystem: Ecosystem, indexes_for: Callable[[str], list[PackageIndex]], fetcher: Fetcher, job: Job
+    ) -> None:
+        """`indexes_for` gives the indexes that may be asked about a package, and raises if none may."""
+        self.job = job
+        self._ecosystem = ecosystem
+        self._indexes_for = indexes_for
+        self._fetcher = fetcher
+        self._releases: dict[str, list[Release]] = {}
+        self._unpacked = 0
+        self._scratch = tempfile.TemporaryDirectory(prefix="docshelf-package-")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._scratch.cleanup()
+
+    def releases(self, name: str) -> list[Release]:
+        """A package's versions in the first index that has it, lowest first. Empty if none has it."""
+        if name not in self._releases:
+            self._releases[name] = sorted(self._first_listing(name), key=lambda release: release.version)
+        return self._releases[name]
+
+    def get(self, url: str, index: PackageIndex, accept: str) -> Response:
+        """One of an index's own documents."""
+        return self._fetcher.get(url, _access(index, url, accept), self.job, MAX_LISTING_BYTES)
+
+    def unpack(self, archive: Archive, wanted: Callable[[str], bool]) -> Path:
+        """A new folder with the archive's `wanted` files, which are given by their paths inside it."""
+        name = unquote(urlsplit(archive.url).path.rpartition("/")[2])
+        if self._unpacked >= MAX_ARCHIVES:
+            raise SourceError(f"{echo(name)} was not read: a build downloads at most {MAX_ARCHIVES} archives", "file")
+        self._unpacked += 1
+        folder = Path(self._scratch.name, str(self._unpacked)).resolve()
+        folder.mkdir()
+        with tempfile.TemporaryFile(dir=self._scratch.name) as file:
+            access = _access(archive.index, archive.url, "*/*")
+            self._fetcher.download(archive.url, access, self.job, file, archives.MAX_ARCHIVE_BYTES)
+            _check_hash(file, archive, name)
+            archives.unpack(file, name, folder, wanted, self.job)
+        return folder
+
+    def _first_listing(self, name: str) -> list[Release]:
+        for index in self._indexes_for(name):
+            try:
+                releases = self._ecosystem.releases(name, index, self)
+            except SourceError as error:
+                if error.status != 404:
+                    raise
+            else:
+                if releases:
+                    return releases
+        return []
+
+
+def newest(releases: list[Release]) -> Release | None:
+    """The release that an installer would pick from these."""
+
+    def preference(release: Release) -> tuple[object, ...]:
+        return release.is_latest, not release.is_withdrawn, not release.version.is_prerelease, release.version
+
+    return max(releases, key=preference, default=None)
+
+
+def _check_hash(file: IO[bytes], archive: Archive, name: str) -> None:
+    """Some private indexes give no hashes. Installers accept their files, and so does this."""
+    algorithm = next((each for each in _HASHES if each in archive.hashes), None)
+    if algorithm:
+        file.seek(0)
+        digest = hashlib.file_digest(file, algorithm).hexdigest()  # type: ignore[call-overload]
+        if digest != archive.hashes[algorithm].lower():
+            raise SourceError(f"{echo(name)} does not match the {algorithm} hash that its index gives", "file")
+
+
+@dataclass(frozen=True)
+class _IndexAccess(Access):
+    authorization: str = ""
+    accept: str = ""
+
+    def headers_for(self, url: str) -> dict[str, str]:
+        headers = {"Accept": self.accept}
+        if self.authorization and origin_of(url) == self.secret_origin:
+            headers["Authorization"] = self.authorization
+        return headers
+
+
+def _access(index: PackageIndex, url: str, accept: str) -> Access:
+    origins = frozenset({origin_of(index.url), origin_of(url)})
+    return _IndexAccess(origins, {}, origin_of(index.url), "", index.authorization, accept)
