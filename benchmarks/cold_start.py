@@ -21,7 +21,7 @@ from urllib.parse import urljoin
 from benchmarks import inputs
 from benchmarks.corpus import Corpus
 from benchmarks.ways import Stdio
-from docshelf_core.config_loading import DEFAULTS, load_config
+from docshelf_core.config.loading import DEFAULTS, load_config
 from tests.aws import moto_server
 from tests.deploy.cloud import Cloud
 from tests.deploy.instances import LAYER, Emulated, runtime

@@ -43,7 +43,10 @@ def publish_tenfold(web, slug):
     base, big = f"https://documents.devdocs.io/{slug}/", "tenfold"
     pages, entries = web.json(base + "db.json"), web.json(base + "index.json")["entries"]
     copies = [f"copy{n}/" for n in range(10)]
-    index = {"entries": [entry | {"path": copy + entry["path"]} for copy in copies for entry in entries], "types": []}
+    index = {
+        "entries": [entry | {"path": copy + entry["path"]} for copy in copies for entry in entries],
+        "types": [],
+    }
     web.files[f"/documents.devdocs.io/{big}/index.json"] = json.dumps(index)
     web.files[f"/documents.devdocs.io/{big}/db.json"] = json.dumps(
         {copy + path: html for copy in copies for path, html in pages.items()}

@@ -22,7 +22,7 @@ CALLS = 100
 _TIME_HISTORY = """
 import time
 from docshelf.building import open_library
-from docshelf_core.library import Library
+from docshelf_core.runtime import Library
 observe, spent = Library._observe, []
 def timed(*arguments):
     began = time.process_time(); observe(*arguments); spent.append(time.process_time() - began)

@@ -3,8 +3,8 @@
 import json
 from pathlib import Path
 
-from docshelf.tools import registry
-from docshelf.tools.arguments import input_schema, output_schema
+from docshelf.toolkit import tool_list
+from docshelf.toolkit.arguments import input_schema, output_schema
 
 PAGE = Path(__file__).resolve().parent.parent / "docs" / "tools.md"
 OPENING = """# Tools
@@ -58,8 +58,8 @@ def _field(name, schema, required):
 
 
 def page():
-    groups = [f"- `{group}`: {', '.join(names)}" for group, names in registry.GROUPS.items() if group != "all"]
-    sections = [_section(registry.declared(name)) for name in registry.NAMES]
+    groups = [f"- `{group}`: {', '.join(names)}" for group, names in tool_list.GROUPS.items() if group != "all"]
+    sections = [_section(tool_list.declared(name)) for name in tool_list.NAMES]
     return "\n\n".join([OPENING.rstrip(), "\n".join(groups), *sections]) + "\n"
 
 

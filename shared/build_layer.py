@@ -15,12 +15,12 @@ from typing import Any
 
 import tomlkit
 
-from docshelf_core.config import Config, SourceConfig
-from docshelf_core.config_loading import DEFAULTS, FILE_NAME, find_config, load_config
+from docshelf_core.config.loading import DEFAULTS, FILE_NAME, find_config, load_config
+from docshelf_core.config.schema import Config
 from docshelf_core.errors import ConfigError, DocshelfError
 from docshelf_core.search.model_files import ModelFiles
 from docshelf_core.settings import DEFAULT_MODEL, Settings
-from docshelf_core.sources.folder import SEAL, FolderSource
+from docshelf_core.sources.folder import SEAL, FolderSource, FolderSpec
 
 PROJECT = Path(__file__).resolve().parent.parent
 MOST_BYTES = 235 * 2**20  # of the 250 MiB that Lambda allows a function and its layers
@@ -71,7 +71,9 @@ def deploy_config(chosen: Path | None, target: Path) -> None:
     document: Any = tomlkit.parse((find_config(chosen) or DEFAULTS).read_text(encoding="utf-8-sig"))
     # Only the file's own sources can be folders: the packaged ones are sites.
     tables = [table for table in document.get("sources", ()) if "path" in table]
-    for table, source in zip(tables, (source for source in config.sources if source.path), strict=True):
+    for table, source in zip(
+        tables, (source for source in config.sources if isinstance(source, FolderSpec)), strict=True
+    ):
         table["id"], table["path"] = source.id, _copy_folder(source, target)
     target.mkdir(parents=True, exist_ok=True)
     (target / FILE_NAME).write_text(tomlkit.dumps(document), encoding="utf-8")
@@ -80,7 +82,7 @@ def deploy_config(chosen: Path | None, target: Path) -> None:
 def _require_secrets(config: Config) -> None:
     template = (PROJECT / "template.yaml").read_text(encoding="utf-8")
     for source in config.sources:
-        for variable in source.headers_from_env.values():
+        for variable in source.reach().secret_headers.values():
             if not re.search(rf"^ +{variable}:", template, re.MULTILINE):
                 raise ConfigError(
                     f"Source {source.id} needs {variable}: add it to the variables under Globals in template.yaml, "
@@ -88,9 +90,8 @@ def _require_secrets(config: Config) -> None:
                 )
 
 
-def _copy_folder(source: SourceConfig, target: Path) -> str:
+def _copy_folder(source: FolderSpec, target: Path) -> str:
     """Its Markdown only. Returns the copy's path, relative to `target`."""
-    assert source.path
     place, contents = f"folders/{source.id}/{source.path.name}", hashlib.sha256()
     if not (files := FolderSource(source).files()):
         raise ConfigError(f"The folder {source.path} of source {source.id} has no Markdown files to deploy")

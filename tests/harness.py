@@ -9,8 +9,8 @@ from pathlib import Path
 
 from mcp import Client, StdioServerParameters
 
-from docshelf.building import open_library
-from docshelf.tools import registry
+from docshelf.building import open_runtime
+from docshelf.toolkit import tool_list
 
 COMMAND = [sys.executable, "-m", "docshelf"]
 
@@ -21,12 +21,12 @@ class Docshelf:
     def __init__(self, *sources, config=None):
         if config is not None:
             Path("docshelf.toml").write_text(config, encoding="utf-8")
-        self.library = open_library([str(source) for source in sources], builds_elsewhere=False)
+        self.runtime = open_runtime([str(source) for source in sources], builds_elsewhere=False)
 
     def call(self, tool, **arguments):
         """The Answer, whether it is an error or not."""
-        found = registry.find(tool, self.library.config)
-        return found.call(self.library, arguments, self.library.job(found.local_seconds))
+        found = tool_list.find(tool, self.runtime.config)
+        return found.call(self.runtime, arguments, self.runtime.job(found.local_seconds))
 
     def ok(self, tool, **arguments):
         answer = self.call(tool, **arguments)

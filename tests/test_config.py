@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from docshelf_core.config import Config, Guide, GuideSection, Limits, SourceConfig, default_id
-from docshelf_core.config_loading import load_config
+from docshelf_core.config.advice import TABLES
+from docshelf_core.config.loading import load_config
 from docshelf_core.errors import ConfigError
 from tests.needs import PROJECT
 
@@ -94,7 +94,7 @@ def test_the_file_is_found_from_a_subfolder_but_not_from_outside_its_repository(
 def test_source_options_replace_the_sources():
     Path("notes.d").mkdir()
     config = loaded(f"instructions = 'Ours.'\n{SITE}fold_case = true", "x=notes.d", "tool.dev/docs", "kit")
-    assert [(each.id, each.url, each.fold_case) for each in config.sources] == [
+    assert [(each.id, getattr(each, "url", None), getattr(each, "fold_case", False)) for each in config.sources] == [
         ("x", None, False),
         ("tool", "https://tool.dev/docs", False),
         ("kit", "https://docs.kit.example/llms.txt", True),
@@ -112,12 +112,12 @@ def test_source_options_replace_the_sources():
     ],
 )
 def test_default_ids(place, name):
-    assert default_id(place) == name
+    assert load_config(None, [place]).sources[0].id == name
 
 
 def test_the_manual_has_every_key_and_variable():
     manual = (PROJECT / "docs/configuration.md").read_text(encoding="utf-8")
-    keys = {key for model in (Config, SourceConfig, Guide, GuideSection, Limits) for key in model.model_fields}
+    keys = {key for table in TABLES.values() for key in table}
     code = "".join(
         file.read_text(encoding="utf-8") for top in ("functions", "shared") for file in PROJECT.glob(f"{top}/**/*.py")
     )

@@ -3,7 +3,7 @@ import shlex
 
 import pytest
 
-from docshelf_core.markdown.prepare import prepare
+from docshelf_core.formats.markdown.prepare import prepare
 from scripts import tool_docs
 from tests.harness import run
 from tests.needs import PROJECT

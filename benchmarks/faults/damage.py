@@ -78,7 +78,7 @@ def trial(stage, part, how, running):
             return []
         outcomes = _ask(stage, server if running else stack.enter_context(Stdio(os.environ, command)))
     stage.wait_for_builders()
-    assert stage.open().library.docsets.sources(), "the docset is no longer installed"
+    assert stage.open().runtime.docsets.sources(), "the docset is no longer installed"
     stage.build()
     assert set(stage.ask(stage.open())) == {"whole"}
     return outcomes

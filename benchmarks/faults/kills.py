@@ -11,7 +11,7 @@ from benchmarks.faults.stage import DOCSET, report, staged
 # Loads its code first and then says so, so that every moment is one of real work.
 _WORKER = """
 import sys
-import docshelf.cli.sync, docshelf.tools.install_docset, docshelf_core.docsets.convert, docshelf_core.fetch.wire
+import docshelf.cli.sync, docshelf.tools.install_docset, docshelf_core.formats.html.convert, docshelf_core.fetch.wire
 import docshelf_core.history.comparison, docshelf_core.packs.writer, docshelf_core.sources.site.assembly
 import filelock, httpcore, ijson, zipfile
 from docshelf.building import open_library
@@ -55,7 +55,7 @@ def kill(stage, times):
         counts["most scratch files at once"] = max(counts["most scratch files at once"], left)
         with stage.offline():
             docshelf = stage.open()
-            site = docshelf.library.keeper.held(docshelf.library.configured[0]).pack
+            site = docshelf.runtime.packs.held(docshelf.runtime.configured[0]).pack
             editions = {site.document(number).text.split("edition")[-1] for number in range(site.page_count)}
             assert (site.page_count, len(editions)) == (stage.pages, 1)
             counts.update(stage.ask(docshelf))

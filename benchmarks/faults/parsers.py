@@ -9,31 +9,31 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import NamedTuple
 
-from docshelf.setup import jsonc
-from docshelf.setup.manifests.base import Project
-from docshelf.setup.manifests.survey import uses_of
-from docshelf_core.config_loading import load_config
-from docshelf_core.docsets.convert import convert_page, is_link_index
+from docshelf_core.config.loading import load_config
 from docshelf_core.errors import DocshelfError
 from docshelf_core.fetch.response import Moved, Response
+from docshelf_core.formats.html.convert import convert_page, is_link_index
+from docshelf_core.formats.markdown.article import read_file
+from docshelf_core.formats.markdown.code_blocks import code_blocks
+from docshelf_core.formats.markdown.dates import page_date
+from docshelf_core.formats.markdown.document import Document
+from docshelf_core.formats.markdown.front_matter import front_matter_at
+from docshelf_core.formats.markdown.prepare import plain_newlines, prepare
 from docshelf_core.history.diffs import difference
 from docshelf_core.history.releases import releases
 from docshelf_core.history.stamps import has_only_new_stamps
-from docshelf_core.markdown.article import read_file
-from docshelf_core.markdown.code_blocks import code_blocks
-from docshelf_core.markdown.dates import page_date
-from docshelf_core.markdown.document import Document
-from docshelf_core.markdown.front_matter import front_matter_at
-from docshelf_core.markdown.prepare import plain_newlines, prepare
 from docshelf_core.packs.chunks import chunks_of
-from docshelf_core.packs.standing import is_signpost
+from docshelf_core.packs.page_kinds import is_signpost
 from docshelf_core.packs.terms import Vocabulary, units, without_markup
+from docshelf_core.project import jsonc
+from docshelf_core.project.manifests.base import Project
+from docshelf_core.project.manifests.survey import uses_of
 from docshelf_core.search.lines import joined, lines_of
 from docshelf_core.search.platforms import scope
 from docshelf_core.sources.base import Page, PageInfo
-from docshelf_core.sources.fulltext.split import split
-from docshelf_core.sources.index import link_share, parse_index
 from docshelf_core.sources.site.answers import listing_text, page_text
+from docshelf_core.sources.site.fulltext.split import split
+from docshelf_core.sources.site.index import link_share, parse_index
 
 
 def _tokens(text):

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from docshelf_core.errors import StoreError
-from docshelf_core.library import Library
-from docshelf_core.packs.depot import Volume
+from docshelf_core.packs.store import IndexedSource
+from docshelf_core.runtime import Runtime
 from docshelf_core.sources.base import Source
 
 # "due" is checked again at its next use; "stale" was, and could not be confirmed; "failed" has nothing to serve.
@@ -17,7 +17,7 @@ State = Literal["fresh", "due", "stale", "indexing", "not built", "failed"]
 class SourceStatus:
     id: str
     name: str
-    kind: Literal["site", "folder", "docset"]
+    kind: str
     place: str  # an address, or a folder on this machine
     state: State = "not built"
     pages: int = 0
@@ -29,61 +29,58 @@ class SourceStatus:
     error_at: float | None = None
 
 
-def source_statuses(library: Library) -> list[SourceStatus]:
+def source_statuses(runtime: Runtime) -> list[SourceStatus]:
     """The sources, then the docsets that the configuration lists and that are not installed yet."""
     try:
-        sources, pending = library.sources(), library.docsets.pending()
+        sources, pending = runtime.sources(), runtime.docsets.pending()
     except StoreError:
-        if not library.configured:
+        if not runtime.configured:
             raise
-        sources, pending = library.configured, []  # each of them reports the store's error
-    statuses = [_status(library, source) for source in sources]
+        sources, pending = runtime.configured, []  # each of them reports the store's error
+    statuses = [_status(runtime, source) for source in sources]
     return statuses + [SourceStatus(name, name, "docset", "") for name in pending]
 
 
-def _status(library: Library, source: Source) -> SourceStatus:
+def _status(runtime: Runtime, source: Source) -> SourceStatus:
     status = identity(source)
-    volume = library.keeper.reload(source)
+    indexed = runtime.packs.reload(source)
     try:
-        failure = library.keeper.depot.heads.last_error(source)
+        failure = runtime.packs.pack_store.heads.last_error(source)
     except StoreError as error:
         failure = time.time(), str(error)
-    if failure and (volume is None or not _has_recovered(volume, failure[0])):
+    if failure and (indexed is None or not _has_recovered(indexed, failure[0])):
         status = replace(status, state="failed", error_at=failure[0], error=failure[1])
-    if volume is None:
+    if indexed is None:
         return status
-    meaning = library.meaning
+    semantic = runtime.semantic
     return replace(
         status,
-        state="stale" if status.error or volume.stale else _state(volume, library.settings.fresh_seconds),
-        pages=volume.pack.page_count,
-        size=volume.pack.characters,
-        checked_at=time.time() if source.is_watched and _is_unchanged(volume) else volume.head.checked_at,
-        has_vectors=meaning.enabled and bool(volume.head.vectors) and not meaning.is_due(volume),
-        problems=tuple(problem.reason for problem in volume.pack.problems),
+        state="stale" if status.error or indexed.stale else _state(indexed, runtime.settings.fresh_seconds),
+        pages=indexed.pack.page_count,
+        size=indexed.pack.characters,
+        checked_at=time.time() if source.is_watched and _is_unchanged(indexed) else indexed.head.checked_at,
+        has_vectors=semantic.enabled and bool(indexed.head.vectors) and not semantic.is_due(indexed),
+        problems=tuple(problem.reason for problem in indexed.pack.missing),
     )
 
 
 def identity(source: Source) -> SourceStatus:
-    if source.config is None:
-        return SourceStatus(source.id, source.name, "docset", source.root)
-    if source.config.url:
-        return SourceStatus(source.id, source.name, "site", source.config.url)
-    return SourceStatus(source.id, source.name, "folder", str(source.config.path))
+    kind = source.configuration.kind if source.configuration else "docset"
+    return SourceStatus(source.id, source.name, kind, source.location or source.root)
 
 
-def _is_unchanged(volume: Volume) -> bool:
-    return volume.head.stamp == volume.source.stamp()
+def _is_unchanged(indexed: IndexedSource) -> bool:
+    return indexed.head.fingerprint == indexed.source.fingerprint()
 
 
-def _has_recovered(volume: Volume, failed_at: float) -> bool:
-    if volume.source.expires or volume.head.partial:
-        return volume.head.checked_at > failed_at
-    return volume.head.checked_at > failed_at or _is_unchanged(volume)
+def _has_recovered(indexed: IndexedSource, failed_at: float) -> bool:
+    if indexed.source.expires or indexed.head.partial:
+        return indexed.head.checked_at > failed_at
+    return indexed.head.checked_at > failed_at or _is_unchanged(indexed)
 
 
-def _state(volume: Volume, fresh_seconds: int) -> State:
-    if volume.head.partial:
+def _state(indexed: IndexedSource, fresh_seconds: int) -> State:
+    if indexed.head.partial:
         return "indexing"
-    expired = volume.source.expires and volume.head.checked_at < time.time() - fresh_seconds
-    return "due" if expired or not _is_unchanged(volume) else "fresh"
+    expired = indexed.source.expires and indexed.head.checked_at < time.time() - fresh_seconds
+    return "due" if expired or not _is_unchanged(indexed) else "fresh"

@@ -42,6 +42,13 @@ class SourceError(DocshelfError):
         self.status = status
 
 
+class AccessDenied(SourceError):
+    """A credential is unset, or its site refuses it. No copy that it fetched may be served."""
+
+    def __init__(self, message: str, status: int | None = None) -> None:
+        super().__init__(message, "file", status)
+
+
 class OutOfTime(SourceError):
     """The job's deadline came first."""
 
@@ -49,7 +56,7 @@ class OutOfTime(SourceError):
         super().__init__(message, "unreachable")
 
 
-def echo(value: object, limit: int = 120) -> str:
+def one_line(value: object, limit: int = 120) -> str:
     """A caller's or a site's words, made safe to quote inside one line of ours."""
     line = " ".join(str(value)[: limit * 8].split()).encode(errors="replace").decode()
     return line if len(line) <= limit else line[:limit] + "…"

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from docshelf_core.errors import ConfigError, echo
+from docshelf_core.errors import ConfigError, one_line
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -31,7 +31,7 @@ def describe(error: ValidationError) -> str:
         key = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in found["loc"]).lstrip(".")
         problem = _PLAINLY.get(found["type"], "").format_map(found.get("ctx", {}))
         problem = problem or re.sub(r"^\w+ should", "must", found["msg"]).removeprefix("Value error, ")
-        findings.append(f"{echo(key)}: {problem}" if key else problem)
+        findings.append(f"{one_line(key)}: {problem}" if key else problem)
     return "; ".join(findings)
 
 

@@ -9,13 +9,13 @@ import pytest
 
 from docshelf import __version__
 from docshelf.cli import COMMANDS, TOOLS
-from docshelf.tools import registry
+from docshelf.toolkit import tool_list
 from tests.harness import COMMAND, Docshelf, run, write_folder
 from tests.origin import Reply
 
 
 def test_every_tool_has_a_command_and_help_lists_them_all(cli):
-    assert sorted(TOOLS.values()) == sorted(registry.NAMES)
+    assert sorted(TOOLS.values()) == sorted(tool_list.NAMES)
     listed = cli("--help").stdout
     for name in [*COMMANDS, *TOOLS]:
         assert f"\n  {name} " in listed

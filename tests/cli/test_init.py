@@ -7,9 +7,9 @@ import pytest
 from mcp import Client, StdioServerParameters
 
 from docshelf.clients import CLIENTS, client_snippets
-from docshelf.setup import jsonc
 from docshelf.setup.registration import file_of
-from docshelf_core.config_loading import load_config
+from docshelf_core.config.loading import load_config
+from docshelf_core.project import jsonc
 from tests.harness import write_folder
 from tests.needs import PROJECT
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from docshelf.setup import jsonc
+from docshelf_core.project import jsonc
 
 TEXT = st.text('ab/*",}]\\\né', max_size=6)
 VALUES = st.recursive(

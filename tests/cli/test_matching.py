@@ -3,10 +3,10 @@ from pathlib import Path
 
 import pytest
 
-from docshelf.setup.manifests.base import Project, Use
-from docshelf.setup.manifests.survey import uses_of
 from docshelf.setup.matching import pick_docsets
-from docshelf_core.docsets.catalog import Docset
+from docshelf_core.project.manifests.base import Project, Use
+from docshelf_core.project.manifests.survey import uses_of
+from docshelf_core.sources.devdocs.catalog import Docset
 
 PACKAGE = json.dumps({"dependencies": {"kit": "^2.0.0"}})
 PYPROJECT = "[project]\ndependencies = [\"Kit[fast]>=2,<3; python_version > '3.8'\"]\n"

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from docshelf.setup.text_file import TextFile
-from docshelf_core.config_loading import load_config
+from docshelf_core.config.loading import load_config
 from docshelf_core.errors import ConfigError
 from tests.harness import write_folder
 from tests.origin import Reply
@@ -79,7 +79,7 @@ def test_adding_twice_changes_nothing_and_ids_stay_distinct(cli, docs):
 
 def test_a_first_file_keeps_default_sources_that_have_been_used(cli, site, docs, monkeypatch):
     defaults = FILE.resolve().rename(Path("../default.toml").resolve())
-    for module in ("docshelf_core.config_loading", "docshelf.setup.defaults"):
+    for module in ("docshelf_core.config.loading", "docshelf.setup.defaults"):
         monkeypatch.setattr(f"{module}.DEFAULTS", defaults)
     for flags, synced, expected in [
         ([], False, ["docs"]),

@@ -84,8 +84,8 @@ def test_a_wrong_model_folder_is_an_error_after_the_lexical_build(cli, docs, hom
 
 
 def test_a_background_sync_leaves_locked_work_and_fresh_sources_alone(site):
-    library = Docshelf().library
-    with library.stores.locks.attempt(build_lock(library.configured[0]), 60):
+    runtime = Docshelf().runtime
+    with runtime.stores.locks.attempt(build_lock(runtime.configured[0]), 60):
         assert run("sync", "--background", "kit", "since-removed").returncode == 0
     assert site.log == []
     assert run("sync", "--background", "kit").stdout == "kit: 2 pages\n"

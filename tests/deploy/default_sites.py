@@ -4,7 +4,7 @@ from contextlib import contextmanager
 from urllib.parse import parse_qs
 
 from benchmarks.corpus import Corpus
-from docshelf_core.config_loading import DEFAULTS, load_config
+from docshelf_core.config.loading import DEFAULTS, load_config
 from tests.deploy.instances import event_file
 
 _ROUTING = "# Routing\n\nCalculate a route between waypoints.\n\n```dart\ncalculateRoute(waypoints);\n```\n"

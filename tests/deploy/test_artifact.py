@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from docshelf_core.config_loading import DEFAULTS
+from docshelf_core.config.loading import DEFAULTS
 from tests.deploy.default_sites import default_sites
 from tests.deploy.instances import BUILD, LAYER, Emulated, event_file, runtime
 from tests.deploy.template import Resolved, function_for

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from docshelf_core.config_loading import DEFAULTS, load_config
+from docshelf_core.config.loading import DEFAULTS, load_config
 from docshelf_core.errors import DocshelfError
 from docshelf_core.sources.folder import FolderSource
 from shared.build_layer import deploy_config
@@ -36,13 +36,13 @@ def test_a_folder_is_deployed_with_its_markdown_and_nothing_else():
 
 
 def test_a_deployed_folder_changes_with_its_text_and_not_with_its_file_times():
-    def stamp(text, modified):
+    def fingerprint(text, modified):
         write_folder({"a.md": text})
         (source,) = deployed('sources = [{path = "docs"}]').sources
         os.utime(source.path / "a.md", (modified, modified))
-        return FolderSource(source).stamp()
+        return FolderSource(source).fingerprint()
 
-    assert stamp("# One", 1) == stamp("# One", 2) != stamp("# Two", 2)
+    assert fingerprint("# One", 1) == fingerprint("# One", 2) != fingerprint("# Two", 2)
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 from mcp import Client
 
-from docshelf.tools import registry
+from docshelf.toolkit import tool_list
 from tests.deploy.instances import event_file
 
 
@@ -33,7 +33,7 @@ class _Gateway(BaseHTTPRequestHandler):
 def test_a_client_lists_calls_and_reads(start, mode):
     async def use(url):
         async with Client(url, mode=mode) as client:
-            assert {tool.name for tool in (await client.list_tools()).tools} >= set(registry.GROUPS["core"])
+            assert {tool.name for tool in (await client.list_tools()).tools} >= set(tool_list.GROUPS["core"])
             found = await client.call_tool("search_docs", {"query": "truck axle"})
             assert found.structured_content["results"][0]["title"] == "Routes"
             assert (await client.call_tool("read_doc", {})).is_error

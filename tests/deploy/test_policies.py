@@ -2,7 +2,7 @@
 
 import pytest
 
-from docshelf.tools import registry
+from docshelf.toolkit import tool_list
 from tests.deploy.cloud import Cloud
 from tests.deploy.conftest import EXPIRED, revise
 from tests.deploy.instances import Plain, event_file
@@ -38,7 +38,7 @@ def variables(config, site, devdocs):
     return devdocs.environment | EXPIRED
 
 
-@pytest.mark.parametrize("tool", registry.NAMES)
+@pytest.mark.parametrize("tool", tool_list.NAMES)
 def test_a_tool_may_do_all_that_it_does_on_an_empty_cache_and_after_a_change(tool, start, site, cloud, variables):
     if tool == "remove_docset":
         start("ReadFunction", **variables).call("read", **arguments(site)["read"])

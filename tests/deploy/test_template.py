@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from docshelf.tools import registry
+from docshelf.toolkit import tool_list
 from tests.deploy.instances import event_file
 from tests.deploy.template import FUNCTIONS, GLOBALS, RESOURCES, TEMPLATE, function_for
 from tests.needs import PROJECT
@@ -13,7 +13,7 @@ def test_every_function_has_an_event():
     assert FUNCTIONS.keys() == {function_for(file.stem) for file in (PROJECT / "events").iterdir()}
 
 
-@pytest.mark.parametrize("tool", registry.NAMES)
+@pytest.mark.parametrize("tool", tool_list.NAMES)
 def test_every_tool_has_its_function_and_route(tool):
     function = FUNCTIONS[function_for(tool)]
     assert function["Handler"] == f"docshelf.lambdas.tools.{tool}"

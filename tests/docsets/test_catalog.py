@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from docshelf_core.docsets.archive import parse_index
-from docshelf_core.docsets.catalog import Docset, match, newest_first, parse_catalog, resolve
 from docshelf_core.errors import NotFound
+from docshelf_core.sources.devdocs.archive import parse_index
+from docshelf_core.sources.devdocs.catalog import Docset, match, newest_first, parse_catalog, resolve
 
 CATALOG = [
     Docset("cpp", "C++", alias="c++"),

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from docshelf_core.docsets.convert import convert_page, is_link_index
-from docshelf_core.docsets.paths import resolve_link
+from docshelf_core.formats.html.convert import convert_page, is_link_index
+from docshelf_core.formats.html.paths import resolve_link
 
 
 def document(html, **names):

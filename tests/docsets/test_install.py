@@ -7,8 +7,8 @@ from dataclasses import replace
 
 import pytest
 
-from docshelf_core.docsets.registry import KEY
 from docshelf_core.errors import StoreError
+from docshelf_core.sources.devdocs.installed import KEY
 from docshelf_core.store.sweep import GRACE_SECONDS, sweep
 from tests.devdocs_site import GIT_ENTRIES, GIT_PAGES
 from tests.harness import COMMAND
@@ -19,7 +19,7 @@ STATUS = {"docset": "git", "path": "git-status"}
 
 
 def build(shelf, name):
-    return shelf.library.keeper.build(shelf.library.docsets.find(name), shelf.library.job(30))
+    return shelf.runtime.packs.build(shelf.runtime.docsets.find(name), shelf.runtime.job(30))
 
 
 def states(outcomes):
@@ -83,9 +83,9 @@ def test_the_sweep_keeps_raw_data_for_a_later_release(backend, start, devdocs, m
     shelf.ok("install_docset", slug="git")
     old = build(shelf, "git").pack.name
     for days in (100, 102):
-        sweep(shelf.library.stores, time.time() + days * GRACE_SECONDS)
+        sweep(shelf.runtime.stores, time.time() + days * GRACE_SECONDS)
     devdocs.go_down()
-    monkeypatch.setattr("docshelf_core.docsets.source.CONVERSION", 0)
+    monkeypatch.setattr("docshelf_core.sources.devdocs.source.CONVERSION", 0)
     if backend == "aws":
         monkeypatch.setenv("DOCSHELF_CACHE_DIR", str(tmp_path / "another-instance"))
     pack = build(start(), "git").pack
@@ -107,14 +107,14 @@ FAULTS = {
 @pytest.mark.parametrize("fault", FAULTS.values(), ids=FAULTS)
 def test_a_failed_update_leaves_the_docset_whole(shelf, start, devdocs, file, fault):
     shelf.ok("install_docset", slug="git")
-    blobs = shelf.library.stores.blobs.names()
+    blobs = shelf.runtime.stores.blobs.names()
     devdocs.publish("git", NEW_GIT, GIT_ENTRIES)
     devdocs.files[f"/documents/git/{file}"] = fault
     assert (devdocs.origin.url if fault.cut else "no files" if fault.status == 403 else file) in shelf.error(
         "install_docset", slug="git"
     )
     assert "working tree" in start().ok("read", **STATUS).text
-    assert shelf.library.stores.blobs.names() == blobs
+    assert shelf.runtime.stores.blobs.names() == blobs
 
 
 def test_a_killed_update_leaves_the_docset_whole(shelf, start, devdocs):
@@ -144,22 +144,22 @@ def test_an_oversized_docset_is_refused(shelf, devdocs, monkeypatch):
     devdocs.publish("huge", GIT_PAGES, db_size=600_000_000)
     assert shelf.error("install_docset", slug="huge") == "huge has 600 MB of pages, above the limit of 500 MB"
     assert devdocs.downloads() == []
-    monkeypatch.setattr("docshelf_core.docsets.manager.MAX_DB_BYTES", 100)  # the catalog's size can be wrong
+    monkeypatch.setattr("docshelf_core.sources.devdocs.manager.MAX_DB_BYTES", 100)  # the catalog's size can be wrong
     assert "larger than the limit" in shelf.error("install_docset", slug="git")
 
 
 def test_install_reports_progress(shelf):
     reports = []
-    shelf.library.docsets.install("git", replace(shelf.library.job(30), progress=lambda *each: reports.append(each)))
+    shelf.runtime.docsets.install("git", replace(shelf.runtime.job(30), progress=lambda *each: reports.append(each)))
     done, total, what = reports[-1]
     assert (done, what) == (total, "downloading git/db.json")
 
 
 def test_install_mends_lost_data(shelf, start):
     shelf.ok("install_docset", slug="git")
-    for name in shelf.library.stores.blobs.names():
-        shelf.library.copies.discard(name)
-        shelf.library.stores.blobs.delete(name)
+    for name in shelf.runtime.stores.blobs.names():
+        shelf.runtime.blob_cache.discard(name)
+        shelf.runtime.stores.blobs.delete(name)
     assert "call install_docset" in start().error("search", query="rebase")
     start().ok("install_docset", slug="git")
     assert "git-rebase" in start().ok("search", query="rebase").text
@@ -172,7 +172,7 @@ def test_remove_frees_the_space_and_never_guesses_a_version(shelf):
     assert "python~3.12 or python~3.11 — nothing removed" in shelf.error("remove_docset", slug="py")
     shelf.ok("remove_docset", slug="python~3.12")
     assert shelf.ok("remove_docset", slug="py").text == "Removed python~3.11."
-    assert not [name for name in shelf.library.stores.blobs.names() if name.startswith("docset-")]
+    assert not [name for name in shelf.runtime.stores.blobs.names() if name.startswith("docset-")]
 
 
 def test_configured_docsets_install_on_first_use(backend, start, devdocs):
@@ -192,7 +192,7 @@ def test_update_all_goes_on_past_a_failure(backend, start, devdocs, monkeypatch)
     shelf.ok("install_docset", slug="git")
 
     def update():
-        return states(shelf.library.docsets.update_all(shelf.library.job(30)))
+        return states(shelf.runtime.docsets.update_all(shelf.runtime.job(30)))
 
     assert update() == [("cobol", "failed"), ("python~3.12", "installed"), ("git", "current")]
     devdocs.origin.log.clear()
@@ -206,8 +206,8 @@ def test_a_docset_that_devdocs_dropped_is_kept_as_it_is(shelf, devdocs):
     shelf.ok("install_docset", slug="git")
     del devdocs.catalog["git"]
     devdocs.publish("git~3", NEW_GIT)
-    job = replace(shelf.library.job(30), fresh_after=time.time())
-    assert states(shelf.library.docsets.update_all(job)) == [("git", "current")]
+    job = replace(shelf.runtime.job(30), fresh_after=time.time())
+    assert states(shelf.runtime.docsets.update_all(job)) == [("git", "current")]
 
 
 def test_the_catalog_is_asked_for_once_a_day(shelf, devdocs, monkeypatch):
@@ -225,9 +225,9 @@ def test_the_catalog_is_asked_for_once_a_day(shelf, devdocs, monkeypatch):
 
 
 def test_a_newer_registry_is_not_overwritten(shelf, start):
-    shelf.library.stores.records.put(KEY, b'{"format": 2}')
+    shelf.runtime.stores.records.put(KEY, b'{"format": 2}')
     assert "newer docshelf" in start().error("install_docset", slug="git")
-    assert shelf.library.stores.records.get(KEY).value == b'{"format": 2}'
+    assert shelf.runtime.stores.records.get(KEY).value == b'{"format": 2}'
 
 
 def test_the_last_known_docsets_outlive_the_store(shelf, monkeypatch):
@@ -235,7 +235,7 @@ def test_the_last_known_docsets_outlive_the_store(shelf, monkeypatch):
         raise StoreError("down")
 
     shelf.ok("install_docset", slug="git")
-    monkeypatch.setattr(shelf.library.stores.records, "get", fail)
+    monkeypatch.setattr(shelf.runtime.stores.records, "get", fail)
     assert "git-rebase" in shelf.ok("search", query="rebase").text
 
 
@@ -254,7 +254,7 @@ def test_import_adopts_a_cache_without_a_request(backend, start, devdocs, tmp_pa
     monkeypatch.setenv("DEVDOCS_CACHE_DIR", str(cache))
 
     shelf = start()
-    outcomes = shelf.library.docsets.adopt(None, shelf.library.job(30))
+    outcomes = shelf.runtime.docsets.adopt(None, shelf.runtime.job(30))
     assert states(outcomes) == [("git", "installed"), ("python~3.11", "failed"), ("python~3.12", "installed")]
     build(shelf, "py")
     assert "Glue segments" in shelf.ok("read", docset="py", path="library/os.path").text

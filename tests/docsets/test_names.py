@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from docshelf_core.docsets.names import NameIndex, search_names
+from docshelf_core.packs.names import NameIndex, search_names
 
 NAMES = [
     "os.path",

@@ -3,8 +3,8 @@ import re
 
 import pytest
 
-from docshelf.tools import registry
-from docshelf.tools.arguments import input_schema
+from docshelf.toolkit import tool_list
+from docshelf.toolkit.arguments import input_schema
 from tests.devdocs_site import GIT_PAGES, entry
 from tests.harness import over_stdio
 
@@ -22,7 +22,7 @@ def install(request, shelf):
     def installed(slug):
         shelf.ok("install_docset", slug=slug)
         if request.param == "packed":
-            shelf.library.keeper.build(shelf.library.docsets.find(slug), shelf.library.job(30))
+            shelf.runtime.packs.build(shelf.runtime.docsets.find(slug), shelf.runtime.job(30))
         return lambda tool, path, **more: shelf.call(tool, docset=slug, path=path, **more).text
 
     return installed
@@ -144,7 +144,7 @@ def test_a_long_page_comes_in_parts_that_follow_on(install, devdocs):
 def test_odd_paths_are_pages_of_their_own(install, devdocs, shelf):
     paths = ["option/index", "option", "function*", "a%20b", "a b", "what?", "c_plus__plus_", "größe"]
     devdocs.publish("odd", {path: f"<p>Page {number}.</p>" for number, path in enumerate(paths)})
-    call, source = install("odd"), shelf.library.docsets.find("odd")
+    call, source = install("odd"), shelf.runtime.docsets.find("odd")
     for number, path in enumerate(paths):
         assert call("read", path).startswith(f"Page {number}.")
         assert f"Page {number}." in shelf.ok("read_doc", url=source.url(path)).text
@@ -192,10 +192,10 @@ def test_a_docset_is_a_source_like_any_other(backend, start):
 
 
 def test_the_six_tools_are_declared_briefly(start):
-    tools = registry.offered(start().library.config, registry.DEVDOCS)
+    tools = tool_list.offered(start().runtime.config, tool_list.DEVDOCS)
     schemas = [json.dumps(input_schema(tool.arguments)) for tool in tools]
     assert sum(len(tool.name + tool.description) for tool in tools) + sum(map(len, schemas)) < 2500
-    assert registry.offered(start("devdocs = false").library.config, registry.DEVDOCS) == []
+    assert tool_list.offered(start("devdocs = false").runtime.config, tool_list.DEVDOCS) == []
 
 
 def test_an_mcp_client_installs_with_progress_and_reads(shelf):
@@ -212,5 +212,5 @@ def test_an_mcp_client_installs_with_progress_and_reads(shelf):
     hints, answer = over_stdio(use, "--tools", "devdocs")
     assert answer.content[0].text == JOIN
     assert any("python~3.12" in message for message in reports)
-    assert [name for name in registry.DEVDOCS if not hints[name].read_only_hint] == ["install_docset", "remove_docset"]
+    assert [name for name in tool_list.DEVDOCS if not hints[name].read_only_hint] == ["install_docset", "remove_docset"]
     assert hints["remove_docset"].destructive_hint and not hints["install_docset"].destructive_hint

@@ -62,13 +62,13 @@ def test_a_removed_docset_gives_back_its_room_at_once(built):
 
 def test_the_copies_of_old_packs_go_after_their_blobs(built):
     built.advance()
-    library = (docshelf := built.open()).library
+    runtime = (docshelf := built.open()).runtime
     built.ask(docshelf)
     before = len(built.blobs())
-    sweep(library.stores)
-    sweep(library.stores, time.time() + GRACE_SECONDS)
+    sweep(runtime.stores)
+    sweep(runtime.stores, time.time() + GRACE_SECONDS)
     for manifest in built.cache.glob("copies/*/.manifest*"):
         os.utime(manifest, (1, 1))
-    library.copies.evict()
+    runtime.blob_cache.evict()
     assert len(built.blobs()) < before
     assert {copy.name for copy in built.cache.glob("copies/[!.]*")} == {blob.name for blob in built.blobs()}

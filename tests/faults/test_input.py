@@ -6,9 +6,9 @@ from selectolax.lexbor import LexborHTMLParser
 from benchmarks.faults.fuzz import texts
 from benchmarks.faults.origins import bomb, links
 from benchmarks.faults.parsers import PARSERS, numbered
-from docshelf_core.docsets.dom import ancestors
-from docshelf_core.markdown.html import to_markdown
-from docshelf_core.markdown.nesting import MAX_DEPTH, shallow
+from docshelf_core.formats.html.dom import ancestors
+from docshelf_core.formats.markdown.html import to_markdown
+from docshelf_core.formats.markdown.nesting import MAX_DEPTH, shallow
 from tests.harness import Docshelf
 
 
@@ -42,4 +42,4 @@ def test_an_index_with_too_many_links_is_not_kept(origin):
     origin.files["/llms.txt"] = links(60_000)
     docshelf = Docshelf(f"{origin.url}/llms.txt")
     assert "past 50,000 links" in docshelf.error("search_docs", query="a")
-    assert docshelf.library.pages.stats()["entries"] == 0
+    assert docshelf.runtime.pages.stats()["entries"] == 0

@@ -20,31 +20,31 @@ def test_servers_on_one_cache_give_whole_answers_or_clear_errors(built):
 
 
 def test_a_docset_removed_elsewhere_is_not_downloaded_again(stage):
-    library = stage.open().library
-    source = library.docsets.install(DOCSET, library.job(30)).source
+    runtime = stage.open().runtime
+    source = runtime.docsets.install(DOCSET, runtime.job(30)).source
     stage.open().ok("remove_docset", slug=DOCSET)
     with pytest.raises(SourceError, match="has just been removed"):
-        library.keeper.build(source, library.job(30))
+        runtime.packs.build(source, runtime.job(30))
     assert stage.devdocs.downloads().count(f"{DOCSET}/db.json") == 1
     assert stage.blobs() == []
 
 
 def test_a_large_docset_is_built_by_the_builder_while_the_caller_waits(stage, monkeypatch):
-    monkeypatch.setattr("docshelf_core.docsets.source._LARGE_BYTES", 0)
-    server, builder = stage.open(), stage.open().library
+    monkeypatch.setattr("docshelf_core.sources.devdocs.source._LARGE_BYTES", 0)
+    server, builder = stage.open(), stage.open().runtime
     server.ok("install_docset", slug=DOCSET)
-    build = threading.Timer(0.3, builder.keeper.build, [builder.docsets.find(DOCSET), builder.job(30)])
-    server.library.keeper.hand_off = lambda source: build.start()
-    monkeypatch.setattr(server.library.keeper.depot, "compile", lambda *_, **__: pytest.fail("the server built it"))
+    build = threading.Timer(0.3, builder.packs.build, [builder.docsets.find(DOCSET), builder.job(30)])
+    server.runtime.packs.hand_off = lambda source: build.start()
+    monkeypatch.setattr(server.runtime.packs.pack_store, "compile", lambda *_, **__: pytest.fail("the server built it"))
     assert "edition1" in server.ok("search_docs", query="ferry leaves", source=DOCSET).text
     build.join()
 
 
 def test_a_caller_builds_what_no_builder_starts_on(stage, monkeypatch):
-    monkeypatch.setattr("docshelf_core.docsets.source._LARGE_BYTES", 0)
-    monkeypatch.setattr("docshelf_core.packs.keeper._BUILDER_START_SECONDS", 0.1)
+    monkeypatch.setattr("docshelf_core.sources.devdocs.source._LARGE_BYTES", 0)
+    monkeypatch.setattr("docshelf_core.build.cache._BUILDER_START_SECONDS", 0.1)
     server, asked = stage.open(), []
     server.ok("install_docset", slug=DOCSET)
-    server.library.keeper.hand_off = asked.append
+    server.runtime.packs.hand_off = asked.append
     assert "edition1" in server.ok("search_docs", query="ferry leaves", source=DOCSET).text
     assert [source.id for source in asked] == [DOCSET]

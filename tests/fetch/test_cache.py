@@ -366,7 +366,7 @@ from docshelf_core.fetch.cache import PageCache
 from docshelf_core.fetch.client import Fetcher
 from docshelf_core.job import Job
 from docshelf_core.settings import Settings
-from docshelf_core.store import copies, opening
+from docshelf_core.store import blob_cache, opening
 cache = PageCache(opening.open_stores(Settings.load()), Fetcher())
 assert cache.get("{origin.url}/a.md", Access(frozenset(["{origin.url}"])), Job.lasting(30, 3600), None).text
 print(sorted(sys.modules.keys() & ["httpx", "boto3", "botocore", "filelock"]))

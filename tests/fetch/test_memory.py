@@ -1,4 +1,4 @@
-from docshelf_core.fetch.memory import Memory
+from docshelf_core.memory import Memory
 
 
 def test_the_least_recently_used_goes_first_and_the_newest_stays_however_large():

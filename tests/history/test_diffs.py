@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from docshelf_core.formats.markdown.prepare import prepare
 from docshelf_core.history import diffs
-from docshelf_core.markdown.prepare import prepare
 
 
 def compare(old, new):

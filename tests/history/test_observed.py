@@ -53,7 +53,7 @@ def restarted(origin):
 def without_fetched_files(origin):
     """A restart after the fetched files have expired, so that no last good copy hides a failure."""
     docshelf = restarted(origin)
-    (file,) = docshelf.library.settings.cache_dir.rglob("records.sqlite")
+    (file,) = docshelf.runtime.settings.cache_dir.rglob("records.sqlite")
     with closing(sqlite3.connect(file)) as database, database:
         database.execute("delete from records where key not like 'root/%'")
     return docshelf
@@ -66,8 +66,8 @@ def test_an_edit_an_addition_and_a_removal_come_back_exactly_after_a_restart(bac
     del origin.files["/removed.md"]
     first.ok("list_docs")
     for moment in (time.time(), time.time() + 2 * GRACE_SECONDS):
-        sweep(first.library.stores, moment)
-    shutil.rmtree(first.library.settings.cache_dir / "copies")
+        sweep(first.runtime.stores, moment)
+    shutil.rmtree(first.runtime.settings.cache_dir / "copies")
 
     docshelf = restarted(origin)
     assert changes(docshelf) == ALL_THREE
@@ -89,7 +89,7 @@ def test_a_warm_call_asks_the_store_nothing(aws_env, origin, monkeypatch):
     docshelf = restarted(origin)
     assert changes(docshelf) == ALL_THREE
     for store, method in [("records", "get"), ("records", "get_many"), ("blobs", "local_file")]:
-        monkeypatch.setattr(getattr(docshelf.library.stores, store), method, None)
+        monkeypatch.setattr(getattr(docshelf.runtime.stores, store), method, None)
     assert changes(docshelf, days=3) == ALL_THREE
     assert docshelf.ok("list_recent_updates").data["total"] == 2
 
@@ -193,10 +193,10 @@ def test_a_new_builder_is_not_a_change_and_keeps_the_history(origin, monkeypatch
 
 
 def test_a_lost_pack_leaves_a_gap(origin):
-    library = watching(origin).library
-    for name in library.stores.blobs.names():
-        library.stores.blobs.delete(name)
-        library.copies.discard(name)
+    runtime = watching(origin).runtime
+    for name in runtime.stores.blobs.names():
+        runtime.stores.blobs.delete(name)
+        runtime.blob_cache.discard(name)
     origin.publish(LATER)
     docshelf = restarted(origin)
     assert changes(docshelf) == {}
@@ -211,7 +211,7 @@ def test_a_failed_write_is_reported_and_then_recorded_once(
     docshelf = watching(origin)
     origin.publish(PAGES | ADDED)
     assert changes(docshelf) == {"added": ["Added"]}
-    records = docshelf.library.stores.records
+    records = docshelf.runtime.stores.records
     replace = records.replace
 
     def refuse(key, *rest):
@@ -234,9 +234,9 @@ def test_a_lost_ledger_is_reported_and_recording_goes_on(origin):
     docshelf = watching(origin)
     origin.publish(PAGES | ADDED)
     docshelf.ok("list_docs")
-    (name,) = (name for name in docshelf.library.stores.blobs.names() if name.startswith("history-"))
-    docshelf.library.stores.blobs.delete(name)
-    docshelf.library.copies.discard(name)
+    (name,) = (name for name in docshelf.runtime.stores.blobs.names() if name.startswith("history-"))
+    docshelf.runtime.stores.blobs.delete(name)
+    docshelf.runtime.blob_cache.discard(name)
     assert "was lost" in restarted(origin).ok("get_changes").text
     origin.publish(PAGES | ADDED | EDITED)
     assert changes(docshelf) == {"edited": ["Edited"]}

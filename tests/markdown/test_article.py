@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from docshelf_core.markdown.article import read_file
+from docshelf_core.formats.markdown.article import read_file
 
 
 def read(text):

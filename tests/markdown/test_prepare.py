@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from docshelf_core.markdown.prepare import prepare
+from docshelf_core.formats.markdown.prepare import prepare
 
 
 def outline(markdown):

@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from docshelf_core.markdown.prepare import prepare
+from docshelf_core.formats.markdown.prepare import prepare
 from docshelf_core.packs.chunks import CHUNK_CHARS, chunks_of
 
 PIECES = ["# Top\n", "## Part\n", "### Bit\n", "\n", "```py\n", "```\n", "word " * 90 + "\n", "x" * 1500, "é🏺\n"]

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from docshelf.tools.search_docs import TOOL
-from docshelf_core.library import Builder
+from docshelf_core.runtime import Builder
 from tests.harness import Docshelf, run
 from tests.origin import Reply
 
@@ -90,10 +90,10 @@ def test_a_build_that_outlasts_the_call_gives_titles_and_goes_to_the_builder(ori
     full_text, release = origin.files["/llms-full.txt"], threading.Event()
     origin.files["/llms-full.txt"] = lambda handler: release.wait(30)
     shelf, requested = Docshelf(f"boats={index}"), []
-    library = shelf.library
-    library.builder = Builder(requested.extend, library.keeper)
+    runtime = shelf.runtime
+    runtime.builder = Builder(requested.extend, runtime.packs)
 
-    answer = TOOL.call(library, {"query": "ferry"}, library.job(4))
+    answer = TOOL.call(runtime, {"query": "ferry"}, runtime.job(4))
     assert answer.data["results"][0]["title"] == "Ferry"
     assert "only its titles" in answer.data["failedSources"][0]["reason"]
     assert answer.fresh_until == 0
@@ -101,8 +101,8 @@ def test_a_build_that_outlasts_the_call_gives_titles_and_goes_to_the_builder(ori
 
     origin.files["/llms-full.txt"] = full_text
     release.set()
-    builder = Docshelf(f"boats={index}").library
-    builder.keeper.build(builder.configured[0], builder.job(60))
+    builder = Docshelf(f"boats={index}").runtime
+    builder.packs.build(builder.configured[0], builder.job(60))
     assert "goat" in shelf.ok("search_docs", query="ferry").text
 
 

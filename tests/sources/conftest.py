@@ -1,10 +1,11 @@
 import pytest
 
-from docshelf_core.config import Limits, SourceConfig
 from docshelf_core.fetch.cache import PageCache
 from docshelf_core.fetch.client import Fetcher
+from docshelf_core.options import Limits
 from docshelf_core.settings import Settings
 from docshelf_core.sources.site.source import SiteSource
+from docshelf_core.sources.site.spec import SiteSpec
 from docshelf_core.store.opening import open_stores
 
 
@@ -14,7 +15,7 @@ def site(origin):
     fetcher = Fetcher()
 
     def make(url="/llms.txt", site_pages=5000, **options):
-        config = SourceConfig(url=origin.url + url if url.startswith("/") else url, **options)
+        config = SiteSpec(url=origin.url + url if url.startswith("/") else url, **options)
         return SiteSource(config, PageCache(open_stores(Settings.load()), fetcher), Limits(site_pages=site_pages))
 
     return make

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from docshelf_core.sources.fulltext.split import split
-from docshelf_core.sources.index import parse_index
-from tests.sources.reading import gather, index, texts
+from docshelf_core.sources.site.fulltext.split import split
+from docshelf_core.sources.site.index import parse_index
+from tests.sources.reading import collect, index, texts
 
 PAGES = {
     "start": ("Start", "Board the ferry.\n\n{h} Tickets\n\n```sh\n# Routes\n\n---\n\n### Fares\nbuy\n```"),
@@ -183,7 +183,7 @@ def test_other_ways_to_list_a_page(item, origin, site):
     origin.files = dict.fromkeys(titles, "Text")
     items = [item.format(title=title, path=path, url=origin.url + path) for path, title in titles.items()]
     origin.files["/llms.txt"] = "# Site\n\n> Ferries.\n\n## Docs\n\n" + "\n".join(items)
-    pages = gather(site())[1].values()
+    pages = collect(site())[1].values()
     assert {info.path: (info.title, document.text) for info, document in pages} == {
         path: (title, "Text\n") for path, title in titles.items()
     }
@@ -249,7 +249,7 @@ def test_labels_in_a_pages_own_text_are_not_boundaries(origin, site):
 
 def test_dividers_repeats_and_error_pages_are_not_pages(origin, site):
     origin.files["/a/llms-full.txt"] = "<SYSTEM>All docs</SYSTEM>\n\n# Part one\n\n# Use\n\nOne.\n\n# Use\n\nTwo.\n"
-    pages = gather(site("/a/llms-full.txt"))[1]
+    pages = collect(site("/a/llms-full.txt"))[1]
     assert list(pages) == ["/a/llms-full.txt?page=use", "/a/llms-full.txt?page=use-2"]
     lost = {"404": ("404 - Page Not Found", "Try the search.")}
     publish(origin, full_text(DIALECTS["front matter"], origin.url, PAGES | lost) * 2)

@@ -2,12 +2,11 @@ import os
 
 import pytest
 
-from docshelf_core.config import SourceConfig
 from docshelf_core.errors import SourceError
 from docshelf_core.sources import folder
 from docshelf_core.sources.addresses import page_key
-from docshelf_core.sources.folder import FolderSource
-from tests.sources.reading import gather, texts
+from docshelf_core.sources.folder import FolderSource, FolderSpec
+from tests.sources.reading import collect, texts
 
 
 @pytest.fixture
@@ -17,7 +16,7 @@ def docs(tmp_path):
             file = tmp_path / "docs" / name
             file.parent.mkdir(parents=True, exist_ok=True)
             file.write_bytes(text if isinstance(text, bytes) else text.encode())
-        return FolderSource(SourceConfig(id="notes", path=tmp_path / "docs"))
+        return FolderSource(FolderSpec(id="notes", path=tmp_path / "docs"))
 
     return make
 
@@ -25,7 +24,7 @@ def docs(tmp_path):
 def test_pages_have_addresses_sections_and_links(docs):
     page = "\ufeff---\r\ntitle: Set up\r\ndescription: How\r\n---\r\n[Top](../read%20me.MD#a) [Code](../a.py)\r\n"
     files = {"read me.MD": "Text", "how-to/index.md": "# Guides", "how-to/setup.mdx": page}
-    pages = gather(docs(files | {".git/a.md": "No", "node_modules/b/c.md": "No", "d.txt": "No"}))[1]
+    pages = collect(docs(files | {".git/a.md": "No", "node_modules/b/c.md": "No", "d.txt": "No"}))[1]
     assert list(pages) == ["/how-to/", "/how-to/setup", "/read%20me"]
     info, document = pages["/how-to/setup"]
     assert info[:5] == ("folder://notes/how-to/setup", "/how-to/setup.mdx", "Set up", "How", "Guides")
@@ -36,15 +35,15 @@ def test_pages_have_addresses_sections_and_links(docs):
 def test_every_file_has_an_address_that_leads_back_to_it(docs):
     names = ["a.md", "a.mdx", "a/index.md", "index.md", "c#?.md", "100%25.md", "日本 (1).markdown", "b.md.md", "b.md"]
     source = docs({name: name for name in names})
-    pages = {page_key(page.info.url): page for page in gather(source)[1].values()}
+    pages = {page_key(page.info.url): page for page in collect(source)[1].values()}
     assert len(pages) == len(names)
-    assert all(pages[page_key(source.locate(page.info.url)[0])] is page for page in pages.values())
+    assert all(pages[page_key(source.locate(page.info.url, {})[0])] is page for page in pages.values())
 
 
 def test_reference_forms(docs, tmp_path):
     source = docs({"a/b.md": "Text"})
     for reference in ("a/b", "./a/b.md", "/a/b.md", "a\\b.md", "docs/a/b.md", f"{tmp_path}/docs/a/b.md"):
-        assert "folder://notes/a/b" in source.locate(reference)
+        assert "folder://notes/a/b" in source.locate(reference, {})
     for reference in (
         "../secret.md",
         "folder://notes/%2e%2e/secret",
@@ -52,7 +51,7 @@ def test_reference_forms(docs, tmp_path):
         "https://a.test/a",
         "file:///a",
     ):
-        assert source.locate(reference) == []
+        assert source.locate(reference, {}) == []
 
 
 def test_nothing_outside_is_read(docs, tmp_path):
@@ -74,28 +73,28 @@ def test_nothing_outside_is_read(docs, tmp_path):
 
 def test_the_stamp_follows_edits(docs, tmp_path):
     source = docs({"a.md": "One"})
-    stamps = [source.stamp()]
-    assert source.stamp() == stamps[0]
+    stamps = [source.fingerprint()]
+    assert source.fingerprint() == stamps[0]
     for change in (lambda: docs({"a.md": "Three"}), lambda: docs({"b.md": ""}), (tmp_path / "docs/a.md").unlink):
         change()
-        stamps.append(source.stamp())
+        stamps.append(source.fingerprint())
     assert len(set(stamps)) == 4
 
 
 def test_a_sealed_folder_goes_by_its_seal_and_not_by_file_times(docs, tmp_path):
     source = docs({"a.md": "One", folder.SEAL: "first"})
-    before = source.stamp(), gather(source)[0].inputs
+    before = source.fingerprint(), collect(source)[0].inputs
     os.utime(tmp_path / "docs/a.md", (0, 0))
-    assert (source.stamp(), gather(source)[0].inputs) == before
-    assert docs({folder.SEAL: "second"}).stamp() != before[0]
+    assert (source.fingerprint(), collect(source)[0].inputs) == before
+    assert docs({folder.SEAL: "second"}).fingerprint() != before[0]
 
 
 def test_a_bad_file_is_named_and_the_rest_are_read(docs, monkeypatch):
     monkeypatch.setattr(folder, "MAX_FILE_BYTES", 10)
-    snapshot, pages = gather(docs({"good.md": "Text", "latin.md": "café".encode("latin-1"), "long.md": "x" * 11}))
+    snapshot, pages = collect(docs({"good.md": "Text", "latin.md": "café".encode("latin-1"), "long.md": "x" * 11}))
     assert list(pages) == ["/good"]
     assert all(
-        words in snapshot.problems[0].reason for words in ("1 of 3", "latin.md is not UTF-8", "long.md is larger")
+        words in snapshot.missing[0].reason for words in ("1 of 3", "latin.md is not UTF-8", "long.md is larger")
     )
 
 
@@ -108,10 +107,10 @@ def test_an_unreadable_subfolder_is_named_and_the_rest_is_read(docs, monkeypatch
         return scandir(path)
 
     monkeypatch.setattr(os, "scandir", refusing)
-    snapshot, pages = gather(source)
+    snapshot, pages = collect(source)
     assert list(pages) == ["/a"]
-    assert snapshot.problems[0].part == "files"
-    assert "locked: Permission denied" in snapshot.problems[0].reason
+    assert snapshot.missing[0].part == "files"
+    assert "locked: Permission denied" in snapshot.missing[0].reason
 
 
 def test_a_missing_empty_or_huge_folder_is_refused(docs, monkeypatch):
@@ -122,18 +121,18 @@ def test_a_missing_empty_or_huge_folder_is_refused(docs, monkeypatch):
     ):
         monkeypatch.setattr(folder, "MAX_FILES", 1)
         source = docs(files)
-        assert source.stamp()
+        assert source.fingerprint()
         with pytest.raises(SourceError, match=words):
-            gather(source)
+            collect(source)
 
 
 def test_a_files_path_leads_back_to_it(docs):
     names = ["x.md", "x.mdx", "x/index.md", "c#.md", "a b.md", "a%20b.md", "back\\s.md", "日本語/" * 20 + "a.md"]
     source = docs({name: name for name in names})
-    pages = {page_key(page.info.url): page for page in gather(source)[1].values()}
+    pages = {page_key(page.info.url): page for page in collect(source)[1].values()}
     assert len(pages) == len(names)
     for page in pages.values():
         for reference in (page.info.url, page.info.path):
             assert len(reference) < 500
-            keys = map(page_key, source.locate(reference.partition("#")[0]))
+            keys = map(page_key, source.locate(reference.partition("#")[0], {}))
             assert next(pages[key] for key in keys if key in pages) is page

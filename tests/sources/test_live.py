@@ -6,13 +6,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from docshelf_core.config import SourceConfig
 from docshelf_core.errors import BadInput, SourceError
 from docshelf_core.sources.site.place import Place
+from docshelf_core.sources.site.spec import SiteSpec
 from tests.origin import Reply
-from tests.sources.reading import gather, index, job, read, texts
+from tests.sources.reading import OnePage, collect, index, job, read, texts
 
-PLACE = Place(SourceConfig(url="https://a.test/docs/sdk/llms.txt", fold_case=True))
+PLACE = Place(SiteSpec(url="https://a.test/docs/sdk/llms.txt", fold_case=True))
 ARTICLE = (
     "<!doctype html><title>Boats | Site</title><nav>Menu</nav><main><article><h1>Boats</h1>"
     "<h2 id='_my_own_'>Sails<a href='#_my_own_'>¶</a></h2><p>Hoist <a href='rope.html'>it</a>.</p>"
@@ -46,7 +46,7 @@ def test_references_to_anywhere_else(reference):
 
 
 def test_letter_case_counts_unless_it_is_folded():
-    assert Place(SourceConfig(url="https://a.test/llms.txt")).locate("/useRouter") == ["https://a.test/useRouter"]
+    assert Place(SiteSpec(url="https://a.test/llms.txt")).locate("/useRouter") == ["https://a.test/useRouter"]
 
 
 @given(
@@ -86,11 +86,11 @@ def test_a_page_that_exists_only_as_html(origin, site):
 
 def test_the_pack_is_better_than_html(origin, site):
     origin.publish({"boats": "# Boats\n\nPacked.\n"})
-    listed = gather(site())[1]["/boats"].info
-    assert site().live(listed.url, listed, job(), packed=True).page.info == listed
+    listed = collect(site())[1]["/boats"].info
+    assert site().live(listed.url, OnePage(listed), job()).page.info == listed
     origin.files = {"/other": ARTICLE}
     other = listed._replace(url=f"{origin.url}/other", upstream=f"{origin.url}/other.md")
-    assert site().live(other.url, other, job(), packed=True) is None
+    assert site().live(other.url, OnePage(other), job()) is None
     assert not origin.statuses("/other")
 
 
@@ -189,9 +189,9 @@ MEANING = "The bucket does not exist. Create it first, and then send the request
 )
 def test_a_page_about_404_is_told_from_an_error_page(path, answer, is_page, origin, site):
     origin.files |= {"/llms.txt": index(("Errors", path)), path: answer}
-    snapshot, pages = gather(site())
+    snapshot, pages = collect(site())
     assert [bool(page.document.text) for page in pages.values()] == [is_page]
-    assert bool(snapshot.problems) != is_page
+    assert bool(snapshot.missing) != is_page
 
 
 def test_a_404_text_that_any_address_gives_is_no_page(origin, site):
@@ -203,7 +203,7 @@ def test_a_404_text_that_any_address_gives_is_no_page(origin, site):
 @pytest.mark.parametrize(("path", "answer"), [("/boats.md", "# Boats\n"), ("/boats", ARTICLE)])
 def test_a_removed_page_says_so(path, answer, origin, site):
     origin.files |= {"/llms.txt": index(("Boats", path)), path: answer}
-    listed = gather(site())[1]["/boats"].info
+    listed = collect(site())[1]["/boats"].info
     del origin.files[path]
-    assert "now answers HTTP 404" in site().live(listed.url, listed, job(0), packed=True).stale
+    assert "now answers HTTP 404" in site().live(listed.url, OnePage(listed), job(0)).stale
     assert "now answers HTTP 404" in read(site(), "/boats", fresh_seconds=0).stale

@@ -8,7 +8,7 @@ from docshelf_core.errors import OutOfTime, SourceError
 from docshelf_core.job import Job
 from docshelf_core.sources.site import catalog
 from tests.origin import Reply
-from tests.sources.reading import gather, index, job, read, texts
+from tests.sources.reading import collect, index, job, read, texts
 
 SHELL = "<!doctype html><html><head><title>Docs</title></head><body><div id=root></div></body></html>"
 FIVE = {name: f"# {name.title()}\n\nAbout {name}.\n" for name in ("one", "two", "three", "four", "five")}
@@ -27,7 +27,7 @@ def test_pages_have_titles_sections_dates_and_absolute_links(origin, site):
         '#### Add[\u200b](#adding "Direct link")\n\n'
         "[Up](../maps.md#top) [Out](https://git.test/README.md) [Here](#a)\n\n---\n"
     )
-    snapshot, pages = gather(site("/docs/llms.txt"))
+    snapshot, pages = collect(site("/docs/llms.txt"))
     info, document = pages["/docs/how-to/maps/pins"]
     url = f"{origin.url}/docs/how-to/maps/pins"
     assert info == (url, "/docs/how-to/maps/pins.md", "Pins", "Add", "How To › Maps & 3D", "2026-05-01", f"{url}.md")
@@ -35,13 +35,13 @@ def test_pages_have_titles_sections_dates_and_absolute_links(origin, site):
         f"## Add\n\n[Up]({origin.url}/docs/how-to/maps#top) [Out](https://git.test/README.md) [Here](#a)\n"
     )
     assert [heading.anchor for heading in document.headings] == ["pins", "adding"]
-    assert (snapshot.title, snapshot.problems, snapshot.stale) == ("Site", [], "")
+    assert (snapshot.title, snapshot.missing, snapshot.stale) == ("Site", [], "")
 
 
 def test_without_folders_the_headings_of_the_index_are_the_sections(origin, site):
     origin.publish(FIVE)
     origin.files["/llms.txt"] = "## Low\n- [One](one.md)\n## High\n- [Five](five.md)\n"
-    pages = gather(site())[1]
+    pages = collect(site())[1]
     assert (pages["/one"].info.section, pages["/five"].info.section) == ("Low", "High")
 
 
@@ -55,7 +55,7 @@ def test_a_sites_address_leads_to_its_index(address, origin, site):
 
 def test_a_site_without_an_index_is_told_so(site):
     with pytest.raises(SourceError, match=r"No llms\.txt was found"):
-        gather(site("/docs"))
+        collect(site("/docs"))
 
 
 def test_nested_indexes_are_followed_through_a_cycle(origin, site):
@@ -76,9 +76,9 @@ def test_nesting_is_bounded(origin, site, monkeypatch):
     for depth in range(6):
         origin.files["/n" * depth + "/llms.txt"] = index(("Page", "page.md"), ("More", "n/llms.txt"))
         origin.files["/n" * depth + "/page.md"] = "Text"
-    snapshot, pages = gather(site())
+    snapshot, pages = collect(site())
     assert len(pages) == 4
-    assert "past the limit of 3 levels" in snapshot.problems[0].reason
+    assert "past the limit of 3 levels" in snapshot.missing[0].reason
     monkeypatch.setattr(catalog, "MAX_NESTED_FILES", 1)
     assert len(texts(site())) == 2
 
@@ -109,7 +109,7 @@ def test_a_configured_full_text_may_have_any_name(origin, site):
     origin.files["/all.md"] = "".join(FIVE.values()) + "# Six\n\nSix.\n\n# Seven\n\nSeven.\n"
     source = site(full_text_url=f"{origin.url}/all.md")
     assert list(texts(source))[-3:] == ["/five", "/all.md?page=six", "/all.md?page=seven"]
-    assert source.locate("/all.md?page=six") == [f"{origin.url}/all.md?page=six"]
+    assert source.locate("/all.md?page=six", {}) == [f"{origin.url}/all.md?page=six"]
 
 
 def test_the_index_beside_a_full_text_is_not_crawled(origin, site):
@@ -139,17 +139,17 @@ def test_bad_pages_are_reported_and_only_they_are_retried(origin, site):
     origin.publish(FIVE, full_text=False)
     good = dict(origin.files)
     origin.files |= {"/one.md": Reply(status=404), "/two.md": Reply(status=403), "/three.md": Reply(status=500)}
-    snapshot, pages = gather(site())
+    snapshot, pages = collect(site())
     assert [address for address, page in pages.items() if page.document.text] == ["/four", "/five"]
     assert len(pages) == 5
-    (problem,) = snapshot.problems
+    (problem,) = snapshot.missing
     assert problem.kind == "unreachable"
     assert all(words in problem.reason for words in ("2 of 5 pages", "HTTP 404", "HTTP 403", "HTTP 500"))
-    assert not site().check(snapshot.inputs, job()).changed
+    assert not site().check(snapshot, job()).changed
 
     origin.files, origin.log[:] = good, []
-    assert site().check(snapshot.inputs, job()).changed
-    assert not gather(site())[0].problems
+    assert site().check(snapshot, job()).changed
+    assert not collect(site())[0].missing
     assert {hit.path for hit in origin.log if hit.status == 200} == {"/one.md", "/two.md", "/three.md"}
 
 
@@ -163,26 +163,26 @@ def test_only_what_the_full_text_lacks_is_fetched(origin, site):
 def test_a_crawl_stops_at_its_limit_and_shows_progress(origin, site):
     origin.publish(FIVE, full_text=False)
     steps = []
-    snapshot = site(site_pages=3).gather(Job(time.monotonic() + 30, 0, progress=lambda *step: steps.append(step)))
+    snapshot = site(site_pages=3).collect(Job(time.monotonic() + 30, 0, progress=lambda *step: steps.append(step)))
     assert sum(bool(page.document.text) for page in snapshot.pages) == 3
-    assert "limits.site_pages" in snapshot.problems[0].reason
+    assert "limits.site_pages" in snapshot.missing[0].reason
     assert steps[-1][:2] == (3, 3)
 
 
 def test_a_crawl_gives_up_on_a_site_that_is_down(origin, site):
     origin.publish({f"p{n}": f"# P{n}\n" for n in range(200)}, full_text=False)
     origin.files |= {f"/p{n}.md": Reply(status=503, headers={"Retry-After": "0"}) for n in range(200)}
-    snapshot, pages = gather(site())
+    snapshot, pages = collect(site())
     assert len(pages) == 200
     assert len(origin.log) < 60
-    assert snapshot.problems[0].kind == "unreachable"
+    assert snapshot.missing[0].kind == "unreachable"
 
 
 def test_a_crawl_that_runs_out_of_time_keeps_its_pages(origin, site):
     origin.publish(FIVE, full_text=False)
     origin.files["/one.md"] = Reply(FIVE["one"], delay=3)
     with pytest.raises(OutOfTime):
-        site().gather(Job.lasting(1, 3600))
+        site().collect(Job.lasting(1, 3600))
     assert [page.info.title for page in site().outline(job()).pages] == [name.title() for name in FIVE]
     assert read(site(), "two").page.document.text == FIVE["two"]
     assert origin.statuses("/two.md") == [200]
@@ -191,22 +191,22 @@ def test_a_crawl_that_runs_out_of_time_keeps_its_pages(origin, site):
 def test_an_unreachable_full_text_gives_titles_and_no_crawl(origin, site):
     origin.publish(FIVE)
     full, origin.files["/llms-full.txt"] = origin.files["/llms-full.txt"], Reply(status=500)
-    snapshot, pages = gather(site())
+    snapshot, pages = collect(site())
     assert [page.document.text for page in pages.values()] == [""] * 5
-    assert [(problem.part, problem.kind) for problem in snapshot.problems] == [("full-text", "unreachable")]
+    assert [(problem.part, problem.kind) for problem in snapshot.missing] == [("full-text", "unreachable")]
     assert not origin.statuses("/one.md")
     origin.files["/llms-full.txt"] = full
-    assert site().check(snapshot.inputs, job()).changed
+    assert site().check(snapshot, job()).changed
 
 
 def test_a_check_revalidates_every_input(origin, site):
     origin.publish(FIVE, full_text=False)
-    snapshot = gather(site())[0]
+    snapshot = collect(site())[0]
     origin.log.clear()
-    assert not site().check(snapshot.inputs, job(0)).changed
+    assert not site().check(snapshot, job(0)).changed
     assert sorted(origin.statuses()) == [304] * 6 + [404]
     origin.files["/two.md"] += "More."
-    assert site().check(snapshot.inputs, job(0)).changed
+    assert site().check(snapshot, job(0)).changed
 
 
 @pytest.mark.parametrize(
@@ -214,24 +214,24 @@ def test_a_check_revalidates_every_input(origin, site):
 )
 def test_a_bad_answer_leaves_the_good_copy_marked_stale(fault, origin, site):
     origin.publish(FIVE)
-    before, pages = gather(site())
+    before, pages = collect(site())
     origin.files["*"] = fault
-    check = site().check(before.inputs, job(0))
+    check = site().check(before, job(0))
     assert (check.changed, bool(check.stale)) == (False, True)
-    after, same = gather(site(), 0)
+    after, same = collect(site(), 0)
     assert (after.inputs, same, bool(after.stale)) == (before.inputs, pages, True)
 
 
 def test_a_full_text_that_stays_missing_is_dropped(origin, site, monkeypatch):
     origin.publish(FIVE)
-    before = gather(site())[0]
+    before = collect(site())[0]
     del origin.files["/llms-full.txt"]
-    assert site().check(before.inputs, job(0)).stale
+    assert site().check(before, job(0)).stale
     now = time.time
     monkeypatch.setattr(time, "time", lambda: now() + 2 * 86400)
-    assert site().check(before.inputs, job()).changed
-    after = gather(site())[0]
-    assert (after.stale, after.problems, origin.statuses("/one.md")) == ("", [], [200])
+    assert site().check(before, job()).changed
+    after = collect(site())[0]
+    assert (after.stale, after.missing, origin.statuses("/one.md")) == ("", [], [200])
 
 
 def test_an_index_that_now_leads_to_a_web_page_is_gone(origin, site):
@@ -240,7 +240,7 @@ def test_an_index_that_now_leads_to_a_web_page_is_gone(origin, site):
         "/welcome": "<html><body><h1>Hello</h1><p>New home</p></body></html>",
     }
     with pytest.raises(SourceError, match=f"is gone: it leads to the web page {origin.url}/welcome"):
-        gather(site())
+        collect(site())
 
 
 def test_a_moved_page_is_listed_once_at_its_final_address(origin, site):
@@ -254,10 +254,10 @@ def test_other_hosts_are_left_out_until_they_are_allowed(origin, other_origin, s
     origin.files["/llms.txt"] = index(("Here", "here.md"), ("There", f"{other_origin.url}/there.md"), ("Hop", "hop.md"))
     origin.files |= {"/here.md": "Here", "/hop.md": moved(f"{other_origin.url}/hopped.md")}
     other_origin.files |= {"/there.md": "There", "/hopped.md": "Hopped"}
-    snapshot, pages = gather(site())
+    snapshot, pages = collect(site())
     assert list(pages) == ["/here", "/hop"]
-    assert f'allow_hosts = ["{host}"]' in snapshot.problems[0].reason
-    assert "allow_hosts" in snapshot.problems[1].reason
+    assert f'allow_hosts = ["{host}"]' in snapshot.missing[0].reason
+    assert "allow_hosts" in snapshot.missing[1].reason
     assert not other_origin.log
     assert texts(site(allow_hosts=[host])) == {"/here": "Here\n", "/there": "There\n", "/hopped": "Hopped\n"}
 
@@ -271,43 +271,43 @@ def test_credentials_go_only_to_their_own_origin(origin, other_origin, site, mon
     assert {hit.headers.get("Authorization") for hit in origin.log} == {"Bearer open-sesame"}
     assert {hit.headers.get("Authorization") for hit in other_origin.log} == {None}
     assert source.key != site().key == site(id="other").key
-    assert "sesame" not in source.key + source.stamp()
+    assert "sesame" not in source.key + source.fingerprint()
 
 
 def test_an_index_past_the_limit_is_refused(origin, site):
     origin.files["/llms.txt"] = "- [A](a.md)\n" * (catalog.MAX_LINKS + 1)
     with pytest.raises(SourceError, match="50,000 links"):
-        gather(site())
+        collect(site())
 
 
 @pytest.mark.parametrize("status", [404, 500])
 def test_a_page_that_cannot_be_confirmed_is_named_and_the_source_is_not_stale(status, origin, site):
     origin.publish(FIVE, full_text=False)
-    before = gather(site())[0]
+    before = collect(site())[0]
     origin.files["/two.md"], since = Reply(status=status), time.time()
-    assert site().check(before.inputs, job(0)).changed
-    after, pages = gather(site(), 0)
+    assert site().check(before, job(0)).changed
+    after, pages = collect(site(), 0)
     assert (after.stale, after.checked_at >= since, pages["/two"].document.text) == ("", True, FIVE["two"])
-    assert f"stale copy of 1 page: {origin.url}/two.md answered HTTP {status}" in after.problems[0].reason
-    assert site().check(after.inputs, job(0))[::2] == (False, "")
+    assert f"stale copy of 1 page: {origin.url}/two.md answered HTTP {status}" in after.missing[0].reason
+    assert site().check(after, job(0))[::2] == (False, "")
 
     origin.files["*"] = Reply(status=500)
-    check = site().check(after.inputs, job(0))
+    check = site().check(after, job(0))
     assert (check.changed, bool(check.stale)) == (False, True)
     del origin.files["*"]
     origin.publish(FIVE, full_text=False)
-    assert site().check(after.inputs, job(0)).changed
-    assert not gather(site(), 0)[0].problems
+    assert site().check(after, job(0)).changed
+    assert not collect(site(), 0)[0].missing
 
 
 def test_pages_that_share_an_address_are_reported(origin, site):
     origin.files["/llms.txt"] = index(("G", "g.md"), ("Inner", "g/index.md"), ("G again", "g.md?utm_source=a#top"))
     origin.files |= {"/g.md": "Outer", "/g/index.md": "Inner"}
-    snapshot, pages = gather(site())
+    snapshot, pages = collect(site())
     assert list(pages) == ["/g"]
-    assert snapshot.problems[0].reason.startswith(f"Left out 1 page: {origin.url}/g/index.md has the address of")
+    assert snapshot.missing[0].reason.startswith(f"Left out 1 page: {origin.url}/g/index.md has the address of")
 
 
 def test_the_title_says_when_a_parent_folders_index_is_used(origin, site):
     origin.publish(FIVE)
-    assert [gather(site(url))[0].title for url in ("/", "/nothing/")] == ["Test site", "Test site (from /llms.txt)"]
+    assert [collect(site(url))[0].title for url in ("/", "/nothing/")] == ["Test site", "Test site (from /llms.txt)"]

@@ -2,7 +2,7 @@
 
 import re
 
-from docshelf.tools import registry
+from docshelf.toolkit import tool_list
 from tests.devdocs_site import entry
 from tests.harness import Docshelf, over_stdio
 
@@ -32,7 +32,7 @@ def test_no_default_call_passes_the_size_that_clients_take(origin, devdocs):
         "get_product_guide": {"product": "sea"},
         "get_changes": {"fromVersion": "1"},
     }
-    assert set(calls) == set(registry.NAMES)
+    assert set(calls) == set(tool_list.NAMES)
     sizes = {tool: len(docshelf.ok(tool, **arguments).text) for tool, arguments in calls.items()}
     assert max(sizes.values()) <= 50_000, sizes
     assert sizes["toc"] > 40_000

@@ -2,15 +2,15 @@ import json
 
 import pytest
 
-from docshelf.tools import registry
-from docshelf.tools.arguments import input_schema
-from docshelf_core.config_loading import load_config
+from docshelf.toolkit import tool_list
+from docshelf.toolkit.arguments import input_schema
+from docshelf_core.config.loading import load_config
 from docshelf_core.errors import BadInput
 from tests.harness import Docshelf, write_folder
 
 
 def parse(tool, **given):
-    return registry.declared(tool).arguments.parse(given)
+    return tool_list.declared(tool).arguments.parse(given)
 
 
 def test_numbers_as_strings_and_null_as_absent():
@@ -54,9 +54,9 @@ def test_an_unknown_argument_lists_the_valid_ones():
         parse("search_docs", query="x", limt=3)
 
 
-@pytest.mark.parametrize("name", registry.NAMES)
+@pytest.mark.parametrize("name", tool_list.NAMES)
 def test_schemas_are_flat(name):
-    schema = input_schema(registry.declared(name).arguments)
+    schema = input_schema(tool_list.declared(name).arguments)
     assert len(f"mcp__docshelf__{name}") <= 64
     for declared in schema["properties"].values():
         assert declared["type"] in {"string", "integer", "boolean", "array"}
@@ -66,12 +66,12 @@ def test_schemas_are_flat(name):
 
 @pytest.mark.parametrize(("group", "most"), [("all", 9000), ("core", 3500)])
 def test_definitions_are_short(group, most):
-    tools = registry.offered(load_config(), registry.select(group))
+    tools = tool_list.offered(load_config(), tool_list.select(group))
     definitions = [
         {"name": tool.name, "description": tool.description, "inputSchema": input_schema(tool.arguments)}
         for tool in tools
     ]
-    assert len(tools) == len(registry.GROUPS[group])
+    assert len(tools) == len(tool_list.GROUPS[group])
     assert len(json.dumps(definitions)) < most
 
 

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from docshelf.tools import registry
+from docshelf.toolkit import tool_list
 from tests.harness import Docshelf, write_folder
 from tests.origin import Reply
 
@@ -99,7 +99,7 @@ def test_an_outage_is_not_a_gap(docshelf, origin):
 
 
 def test_it_costs_as_much_as_a_search():
-    assert registry.declared("find_across_sdks").cost == registry.declared("search_docs").cost
+    assert tool_list.declared("find_across_sdks").cost == tool_list.declared("search_docs").cost
 
 
 def titles(query, **folders):

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from docshelf.tools.listing import shortened
+from docshelf.toolkit.listing import shortened
 from tests.harness import Docshelf, write_folder
 from tests.origin import Reply
 

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from docshelf.tools import registry
+from docshelf.toolkit import tool_list
 from tests.harness import Docshelf, write_folder
 from tests.origin import Reply
 
@@ -106,8 +106,8 @@ def test_pages_that_did_not_load_in_time_are_listed_last(origin):
     docshelf.ok("list_docs")
     docshelf.ok("read_doc", url="/a")
     origin.files["/slow.md"] = Reply("# Slow\n\nLate.\n", delay=3)
-    answer = registry.declared("read_docs_batch").call(
-        docshelf.library, {"urls": ["/a", "/slow"]}, docshelf.library.job(1)
+    answer = tool_list.declared("read_docs_batch").call(
+        docshelf.runtime, {"urls": ["/a", "/slow"]}, docshelf.runtime.job(1)
     )
     assert "Alpha." in answer.text
     assert json.loads(answer.text.rpartition("ask again for: ")[2]) == ["/slow"]

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 from starlette.testclient import TestClient
 
-from docshelf.building import open_library
+from docshelf.building import open_runtime
 from docshelf.web.app import create_app
 from docshelf.web.settings import HttpSettings
 from tests.harness import write_folder
@@ -44,8 +44,8 @@ def web(folder):
     """Makes the app in this process, and gives a client of it."""
 
     def make(*sources, peer="127.0.0.1", **variables):
-        library = open_library([str(source) for source in sources or [folder]], builds_elsewhere=False)
-        app = create_app(library, HttpSettings.load(variables))
+        runtime = open_runtime([str(source) for source in sources or [folder]], builds_elsewhere=False)
+        app = create_app(runtime, HttpSettings.load(variables))
         return TestClient(app, "http://localhost:3000", client=(peer, 50000))
 
     return make

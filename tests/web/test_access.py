@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from docshelf.building import open_library
+from docshelf.building import open_runtime
 from docshelf.web.app import create_app
 from docshelf.web.settings import HttpSettings
 from docshelf_core.errors import ConfigError
@@ -55,7 +55,7 @@ def test_a_source_with_credentials_cannot_be_public(origin, monkeypatch):
     source = f'id = "wiki"\nurl = "{origin.url}/llms.txt"\nheaders_from_env.Authorization = "DOCSHELF_SECRET_WIKI"'
     Path("docshelf.toml").write_text(f"[[sources]]\n{source}")
     with pytest.raises(ConfigError, match="wiki is fetched with credentials"):
-        create_app(open_library(), HttpSettings.load({"DOCSHELF_PUBLIC": "1", "DOCSHELF_TOKEN": TOKEN}))
+        create_app(open_runtime(), HttpSettings.load({"DOCSHELF_PUBLIC": "1", "DOCSHELF_TOKEN": TOKEN}))
 
 
 def test_without_the_token_nothing_tells_of_the_sources(web):

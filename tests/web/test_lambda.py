@@ -11,7 +11,7 @@ from types import SimpleNamespace
 import pytest
 from mangum import Mangum
 
-from docshelf.building import open_library
+from docshelf.building import open_runtime
 from docshelf.web.app import create_app
 from docshelf.web.settings import HttpSettings
 from docshelf_core.errors import ConfigError
@@ -31,7 +31,7 @@ def function(monkeypatch, folder):
     asyncio.set_event_loop(loop)
 
     def make(source=folder, **variables):
-        app = create_app(open_library([str(source)], builds_elsewhere=False), HttpSettings.load(variables))
+        app = create_app(open_runtime([str(source)], builds_elsewhere=False), HttpSettings.load(variables))
 
         def invoke(path, headers=(), address="192.0.2.1", seconds_left=30):
             request = {"domainName": GATEWAY, "http": {"method": "GET", "path": path, "sourceIp": address}}

@@ -5,7 +5,7 @@ import pytest
 
 from docshelf.web import slots
 from docshelf.web.slots import Slots
-from docshelf_core.config import Limits
+from docshelf_core.config.schema import Limits
 from docshelf_core.errors import Busy
 from tests.web.conftest import TOKEN, rpc, set_limits, tool_call
 

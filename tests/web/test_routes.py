@@ -4,7 +4,7 @@ import time
 import pytest
 from fastapi.openapi.models import OpenAPI
 
-from docshelf.tools import registry
+from docshelf.toolkit import tool_list
 from tests.harness import write_folder
 from tests.origin import Reply
 from tests.web.conftest import BEARER, TOKEN
@@ -124,7 +124,7 @@ def test_openapi_describes_every_route(web):
     document = http.get("/openapi.json").json()
     OpenAPI.model_validate(document)
     paths = document["paths"]
-    tools = {f"/tools/{name}" for name in registry.NAMES} - {"/tools/get_product_guide"}  # no guides are configured
+    tools = {f"/tools/{name}" for name in tool_list.NAMES} - {"/tools/get_product_guide"}  # no guides are configured
     assert paths.keys() == tools | {"/docs/{source}/{page}"}
     assert paths["/tools/install_docset"].keys() == {"post"}
     search = paths["/tools/search_docs"]["get"]

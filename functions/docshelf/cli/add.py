@@ -7,19 +7,20 @@ from urllib.parse import urlsplit
 
 import click
 
-from docshelf.building import open_library
+from docshelf.building import open_runtime
 from docshelf.cli import output
 from docshelf.cli.builds import Builds
 from docshelf.cli.options import defaults_option
 from docshelf.cli.progress import shown
 from docshelf.setup.config_file import ConfigFile
 from docshelf.setup.defaults import settle_defaults
-from docshelf_core.config import Config, SourceConfig
-from docshelf_core.config_loading import parse_config, source_from_option
-from docshelf_core.errors import BadInput, SourceError, echo
-from docshelf_core.library import Library
-from docshelf_core.packs.depot import Volume
+from docshelf_core.config.loading import parse_config, source_from_option
+from docshelf_core.config.schema import Config
+from docshelf_core.errors import BadInput, SourceError, one_line
+from docshelf_core.packs.store import IndexedSource
+from docshelf_core.runtime import Runtime
 from docshelf_core.settings import Settings
+from docshelf_core.sources.spec import ConfiguredSpec
 
 
 @click.command("add")
@@ -50,8 +51,8 @@ def add_command(place: str, headers: tuple[str, ...], keep_defaults: bool | None
     options["headers_from_env"] = dict(map(_header, headers))
     keys = source_from_option(place) | {key: value for key, value in options.items() if value}
     source = parse_config({"sources": [keys]}, "add", Path.cwd()).sources[0]
-    if twin := next((each for each in config.sources if (each.url, each.path) == (source.url, source.path)), None):
-        if any(getattr(twin, key) != getattr(source, key) for key in keys):
+    if twin := next((each for each in config.sources if _place(each) == _place(source)), None):
+        if any(getattr(twin, key, None) != getattr(source, key, None) for key in keys):
             raise BadInput(
                 f"That is already the source {twin.id}. To change it, run `docshelf remove {twin.id}` first."
             )
@@ -59,17 +60,22 @@ def add_command(place: str, headers: tuple[str, ...], keep_defaults: bool | None
         return
     source = source.model_copy(update={"id": _free_id(source, config, chosen="id" in keys)})
 
-    volume = _build(Library(settings, config.model_copy(update={"sources": (source,)})))
-    file.add_source(_as_written(source, volume, file.path.parent))
+    indexed = _build(Runtime(settings, config.model_copy(update={"sources": (source,)})))
+    file.add_source(_as_written(source, indexed, file.path.parent))
     file.save()
-    output.say(f"Added {source.id} to {file.path}: {output.counted(volume.pack.page_count, 'page')}.")
-    if volume.pack.title:
-        output.say(f"Its title: {echo(volume.pack.title)}")
-    for problem in volume.pack.problems:
+    output.say(f"Added {source.id} to {file.path}: {output.counted(indexed.pack.page_count, 'page')}.")
+    if indexed.pack.title:
+        output.say(f"Its title: {one_line(indexed.pack.title)}")
+    for problem in indexed.pack.missing:
         output.complain(f"{source.id}: {problem.reason}")
     if about_defaults:
         output.say(about_defaults)
-    Builds(open_library(), settings.fresh_seconds).embed_later([volume])
+    Builds(open_runtime(), settings.fresh_seconds).embed_later([indexed])
+
+
+def _place(source: ConfiguredSpec) -> Path | str:
+    reach = source.reach()
+    return reach.paths[0] if reach.paths else reach.addresses[0]
 
 
 def _header(option: str) -> tuple[str, str]:
@@ -79,31 +85,31 @@ def _header(option: str) -> tuple[str, str]:
     return name, variable
 
 
-def _free_id(source: SourceConfig, config: Config, *, chosen: bool) -> str:
+def _free_id(source: ConfiguredSpec, config: Config, *, chosen: bool) -> str:
     taken = {each.id for each in config.sources}
     if source.id not in taken:
         return source.id
     if chosen:
         raise BadInput(f'There is already a source "{source.id}". Choose another --id, or remove that one first.')
-    folders = re.findall(r"([a-z0-9-]{1,20})/", urlsplit(source.url or "").path.lower())
+    folders = re.findall(r"([a-z0-9-]{1,20})/", urlsplit(str(_place(source))).path.lower())
     endings = [*folders[-1:], *range(2, len(taken) + 2)]
     return next(name for ending in endings if (name := f"{source.id[:40]}-{ending}") not in taken)
 
 
-def _build(library: Library) -> Volume:
-    source = library.configured[0]
+def _build(runtime: Runtime) -> IndexedSource:
+    source = runtime.configured[0]
     try:
-        with shown(Builds(library, 0).job, source.id) as job:
-            return library.keeper.build(source, job)
+        with shown(Builds(runtime, 0).job, source.id) as job:
+            return runtime.packs.build(source, job)
     except SourceError as error:
         raise SourceError(f"Nothing was added: {error}", error.kind) from None
 
 
-def _as_written(source: SourceConfig, volume: Volume, folder: Path) -> dict[str, Any]:
+def _as_written(source: ConfiguredSpec, indexed: IndexedSource, folder: Path) -> dict[str, Any]:
     keys = source.model_dump(mode="json", exclude_defaults=True)
-    if source.path:
-        inside = source.path.is_relative_to(folder.resolve())  # then the file works in every clone of the project
-        keys["path"] = (source.path.relative_to(folder.resolve()) if inside else source.path).as_posix()
-    elif not source.name and (title := echo(output.plain(volume.pack.title), 60)):
+    if isinstance(path := _place(source), Path):
+        inside = path.is_relative_to(folder.resolve())  # then the file works in every clone of the project
+        keys["path"] = (path.relative_to(folder.resolve()) if inside else path).as_posix()
+    elif not source.name and (title := one_line(output.plain(indexed.pack.title), 60)):
         keys = {"id": source.id, "name": title} | keys
     return keys

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from docshelf.building import open_library
+from docshelf.building import open_runtime
 from docshelf.cli.builds import Builds
 from docshelf.cli.progress import shown
 from docshelf_core.errors import ConfigError
@@ -19,13 +19,13 @@ def import_command(folder: Path | None) -> None:
 
     DIR defaults to DEVDOCS_CACHE_DIR, else ~/.cache/devdocs-mcp. Nothing is downloaded, and its files are left alone.
     """
-    library = open_library()
-    if not library.config.devdocs:
+    runtime = open_runtime()
+    if not runtime.config.devdocs:
         raise ConfigError("Docsets are turned off: remove `devdocs = false` from docshelf.toml")
-    builds = Builds(library, library.settings.fresh_seconds)
+    builds = Builds(runtime, runtime.settings.fresh_seconds)
     with shown(builds.job) as job:
-        outcomes = library.docsets.adopt(folder, job)
+        outcomes = runtime.docsets.adopt(folder, job)
     # Not left to the background, whose vectors would download the model. The first search asks for those.
     for source in builds.report_installs(outcomes):
-        builds.attempt(source.id, partial(library.keeper.build, source))
+        builds.attempt(source.id, partial(runtime.packs.build, source))
     sys.exit(builds.exit_code)

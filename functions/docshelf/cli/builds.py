@@ -9,22 +9,22 @@ from typing import TypeVar
 
 from docshelf.cli import FAILED, exit_code, output
 from docshelf.cli.progress import shown
+from docshelf.toolkit.provenance import moment
 from docshelf.tools.install_docset import describe
-from docshelf.tools.provenance import moment
-from docshelf_core.docsets.manager import Outcome
 from docshelf_core.errors import DocshelfError, SourceError
 from docshelf_core.job import Job
-from docshelf_core.library import Library
-from docshelf_core.packs.depot import Volume
+from docshelf_core.packs.store import IndexedSource
+from docshelf_core.runtime import Runtime
 from docshelf_core.sources.base import Source
+from docshelf_core.sources.devdocs.manager import Outcome
 
 T = TypeVar("T")
 _SECONDS = 6 * 3600
 
 
 class Builds:
-    def __init__(self, library: Library, fresh_seconds: float) -> None:
-        self.library = library
+    def __init__(self, runtime: Runtime, fresh_seconds: float) -> None:
+        self.runtime = runtime
         self.job = replace(Job.lasting(_SECONDS, fresh_seconds), patient=True)
         self.exit_code = 0
 
@@ -41,7 +41,7 @@ class Builds:
             return None
 
     def install(self, names: Iterable[str]) -> list[Source]:
-        outcomes = (self.attempt(name, partial(self.library.docsets.install, name)) for name in names)
+        outcomes = (self.attempt(name, partial(self.runtime.docsets.install, name)) for name in names)
         return self.report_installs(filter(None, outcomes))
 
     def report_installs(self, outcomes: Iterable[Outcome]) -> list[Source]:
@@ -57,41 +57,41 @@ class Builds:
                 self.fail(outcome.name, f"could not ask DevDocs for a newer release: {outcome.problem}")
         return sources
 
-    def build(self, source: Source) -> Volume | None:
+    def build(self, source: Source) -> IndexedSource | None:
         """Its lexical pack, and what that lacks."""
-        if (volume := self.attempt(source.id, partial(self.library.keeper.build, source))) is None:
+        if (indexed := self.attempt(source.id, partial(self.runtime.packs.build, source))) is None:
             return None
-        output.say(f"{source.id}: {output.counted(volume.pack.page_count, 'page')}")
-        if volume.stale:
-            self.fail(source.id, f"stale, last confirmed {moment(volume.head.checked_at)}: {volume.stale}")
-        if volume.unsaved:
-            self.fail(source.id, volume.unsaved)
-        for problem in volume.pack.problems:
+        output.say(f"{source.id}: {output.counted(indexed.pack.page_count, 'page')}")
+        if indexed.stale:
+            self.fail(source.id, f"stale, last confirmed {moment(indexed.head.checked_at)}: {indexed.stale}")
+        if indexed.unsaved:
+            self.fail(source.id, indexed.unsaved)
+        for problem in indexed.pack.missing:
             if (problem.part, problem.kind) == ("index", "file"):  # such as links to other hosts: no page failed
                 output.complain(f"{source.id}: {problem.reason}")
             else:
                 self.fail(source.id, problem.reason)
-        return volume
+        return indexed
 
-    def embed(self, volumes: Sequence[Volume], is_mine: Callable[[Volume], bool] = bool) -> None:
-        meaning = self.library.meaning
-        due = [volume for volume in volumes if not volume.unsaved and meaning.is_due(volume, verify=True)]
+    def embed(self, indexed_sources: Sequence[IndexedSource], is_mine: Callable[[IndexedSource], bool] = bool) -> None:
+        semantic = self.runtime.semantic
+        due = [indexed for indexed in indexed_sources if not indexed.unsaved and semantic.is_due(indexed, verify=True)]
         if due and self._has_model():
-            for volume in filter(is_mine, due):
-                if self.attempt(volume.source.id, partial(self.library.add_vectors, volume)):
-                    output.say(f"{volume.source.id}: vectors built")
+            for indexed in filter(is_mine, due):
+                if self.attempt(indexed.source.id, partial(self.runtime.add_vectors, indexed)):
+                    output.say(f"{indexed.source.id}: vectors built")
 
-    def embed_later(self, volumes: Iterable[Volume | None]) -> None:
-        if due := [volume.source for volume in volumes if volume and self.library.meaning.is_due(volume)]:
-            self.library.builder.request(*due)
+    def embed_later(self, indexed_sources: Iterable[IndexedSource | None]) -> None:
+        if due := [indexed.source for indexed in indexed_sources if indexed and self.runtime.semantic.is_due(indexed)]:
+            self.runtime.builder.request(*due)
             output.say("Search works now. Vectors for search by meaning are being built in the background.")
 
     def _has_model(self) -> bool:
         if not output.is_terminal(sys.stderr):
             os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
         try:
-            self.library.meaning.files.obtain()
+            self.runtime.semantic.files.obtain()
         except SourceError as error:
             output.complain(f"warning: {error}. Until then, search is by words only.")
             return False
-        return bool(self.attempt("model", lambda _: self.library.meaning.files.paths()))
+        return bool(self.attempt("model", lambda _: self.runtime.semantic.files.paths()))

@@ -8,12 +8,12 @@ from typing import Any, NoReturn
 import click
 from pydantic.alias_generators import to_snake
 
-from docshelf.building import open_library
+from docshelf.building import open_runtime
 from docshelf.cli import exit_code, output
 from docshelf.cli.options import json_option, source_option
 from docshelf.cli.progress import shown
-from docshelf.tools import registry
-from docshelf.tools.arguments import Arguments, Schema, input_schema
+from docshelf.toolkit import tool_list
+from docshelf.toolkit.arguments import Arguments, Schema, input_schema
 from docshelf_core.errors import BadInput, DocshelfError
 
 # --source says what is served, so the argument that chooses among those sources needs another flag.
@@ -41,7 +41,7 @@ def call_command(name: str, arguments: str, source_options: tuple[str, ...], as_
 
 def tool_command(command_name: str, tool_name: str) -> click.Command:
     """A tool's required arguments are positional, and the others are options."""
-    tool = registry.declared(tool_name)
+    tool = tool_list.declared(tool_name)
     arguments: type[Arguments] = tool.arguments
     schema = input_schema(arguments)
     properties, required = schema["properties"], schema.get("required", [])
@@ -84,12 +84,12 @@ def _value(value: Any, schema: Schema) -> Any:
 
 def _call(name: str, given: Mapping[str, Any], source_options: Sequence[str], as_json: bool) -> None:
     try:
-        library = open_library(source_options)
-        tool = registry.find(name, library.config)
+        runtime = open_runtime(source_options)
+        tool = tool_list.find(name, runtime.config)
     except DocshelfError as error:
         _fail(str(error), error, as_json)
-    with shown(library.job(tool.local_seconds)) as job:
-        answer = tool.call(library, given, job)
+    with shown(runtime.job(tool.local_seconds)) as job:
+        answer = tool.call(runtime, given, job)
     if answer.error:
         _fail(answer.text, answer.error, as_json)
     if as_json:

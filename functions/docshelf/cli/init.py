@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from docshelf.building import open_library
+from docshelf.building import open_runtime
 from docshelf.cli import MISUSED, output
 from docshelf.cli.builds import Builds
 from docshelf.cli.options import defaults_option
@@ -16,14 +16,14 @@ from docshelf.clients import CLIENTS
 from docshelf.setup.agents_note import note, with_note
 from docshelf.setup.config_file import ConfigFile
 from docshelf.setup.defaults import settle_defaults
-from docshelf.setup.manifests.base import Project, version_in
-from docshelf.setup.manifests.survey import uses_of
 from docshelf.setup.matching import Pick, pick_docsets
 from docshelf.setup.registration import file_of, is_in_use, launch_for, registered
-from docshelf_core.config_loading import FILE_NAME, find_config
-from docshelf_core.docsets.catalog import Docset, match, resolve
-from docshelf_core.library import Library
+from docshelf_core.config.loading import FILE_NAME, find_config
+from docshelf_core.project.manifests.base import Project, version_in
+from docshelf_core.project.manifests.survey import uses_of
+from docshelf_core.runtime import Runtime
 from docshelf_core.settings import Settings
+from docshelf_core.sources.devdocs.catalog import Docset, match, resolve
 
 _CLIENT_IDS = [client.id for client in CLIENTS]
 
@@ -57,7 +57,7 @@ def init_command(
     proposals = Proposals(yes=yes, dry_run=dry_run)
     file = ConfigFile(settings.config_file or project / FILE_NAME)
     about_defaults = settle_defaults(file, settings, keep_defaults)
-    survey = Builds(Library(settings, file.config()), settings.fresh_seconds)
+    survey = Builds(Runtime(settings, file.config()), settings.fresh_seconds)
     if file.config().devdocs:
         _choose_docsets(file, Project(project), extra, survey, proposals)
     if about_defaults:
@@ -88,7 +88,7 @@ def _choose_docsets(
     if not uses and not extra:
         output.say("Found no Python, npm, Cargo or Go dependencies here. Add documentation with `docshelf add`.")
         return
-    if (catalog := builds.attempt("the DevDocs catalog", builds.library.docsets.catalog)) is None:
+    if (catalog := builds.attempt("the DevDocs catalog", builds.runtime.docsets.catalog)) is None:
         return
     if catalog.stale:
         output.complain(f"Using a stale copy of the DevDocs catalog: {catalog.stale}")
@@ -136,7 +136,7 @@ def _offer_clients(project: Path, ids: Sequence[str], config: Path, settings: Se
 
 
 def _pending(file: ConfigFile, settings: Settings) -> list[str]:
-    return Library(settings, file.config()).docsets.pending()
+    return Runtime(settings, file.config()).docsets.pending()
 
 
 def _report_preview(proposals: Proposals, pending: list[str], dry_run: bool) -> int:
@@ -153,7 +153,7 @@ def _report_preview(proposals: Proposals, pending: list[str], dry_run: bool) -> 
 
 
 def _install(file: ConfigFile, settings: Settings, proposals: Proposals) -> int:
-    builds = Builds(open_library(), settings.fresh_seconds)
+    builds = Builds(open_runtime(), settings.fresh_seconds)
     output.say()
     if pending := _pending(file, settings):
         builds.embed_later(list(map(builds.build, builds.install(pending))))

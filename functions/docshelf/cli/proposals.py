@@ -9,7 +9,7 @@ import click
 
 from docshelf.cli import output
 from docshelf.setup.text_file import TextFile
-from docshelf_core.errors import ConfigError, echo
+from docshelf_core.errors import ConfigError, one_line
 
 _COLOURS = {"+": "green", "-": "red"}
 
@@ -51,5 +51,5 @@ class Proposals:
             self.offer(file, text, question)
         except (ValueError, RecursionError, ConfigError) as error:
             self.left_to_user += 1
-            output.say(f"\nCannot edit {path} safely ({echo(error, 300)}). Add this to it yourself:", fg="yellow")
+            output.say(f"\nCannot edit {path} safely ({one_line(error, 300)}). Add this to it yourself:", fg="yellow")
             output.say(snippet)

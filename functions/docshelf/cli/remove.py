@@ -4,7 +4,7 @@ import click
 
 from docshelf.cli import output
 from docshelf.setup.config_file import ConfigFile
-from docshelf_core.errors import NotFound, echo
+from docshelf_core.errors import NotFound, one_line
 from docshelf_core.settings import Settings
 
 
@@ -20,7 +20,7 @@ def remove_command(names: tuple[str, ...]) -> None:
     listed = [*(source.id for source in config.sources), *map(str.lower, config.docsets)]
     if unknown := [name for name in wanted if name not in listed]:
         raise NotFound(
-            f'"{echo(unknown[0])}" is not in the configuration, so nothing was removed. '
+            f'"{one_line(unknown[0])}" is not in the configuration, so nothing was removed. '
             f"It has: {', '.join(listed) or 'nothing'}. For an installed docset, use `docshelf uninstall`."
         )
     reports = [_remove(file, name) for name in wanted]

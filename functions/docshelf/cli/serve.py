@@ -17,8 +17,8 @@ from docshelf.cli.options import source_option, tools_option
 )
 def serve_command(source_options: tuple[str, ...], tools: str | None, host: str | None, port: int | None) -> None:
     """Serve MCP, the tools and a page over HTTP."""
-    from docshelf.building import open_library
-    from docshelf.tools.registry import select
+    from docshelf.building import open_runtime
+    from docshelf.toolkit.tool_list import select
     from docshelf.web.app import create_app
     from docshelf.web.env_file import load_env_file
     from docshelf.web.listener import listen, run
@@ -27,7 +27,7 @@ def serve_command(source_options: tuple[str, ...], tools: str | None, host: str 
     options = {"MCP_HTTP_HOST": host, "MCP_HTTP_PORT": port}
     environ = load_env_file(Path(".env")) | {name: str(value) for name, value in options.items() if value is not None}
     settings = HttpSettings.load(environ)
-    app = create_app(open_library(source_options), settings, select(tools))
+    app = create_app(open_runtime(source_options), settings, select(tools))
     socket, url = listen(settings)
     gc.freeze()
     app.state.health.open_sources()

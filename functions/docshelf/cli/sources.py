@@ -4,11 +4,11 @@ import sys
 
 import click
 
-from docshelf.building import open_library
+from docshelf.building import open_runtime
 from docshelf.cli import output
 from docshelf.cli.options import json_option, source_option
 from docshelf.status import identity
-from docshelf_core.config_loading import FILE_NAME, find_config
+from docshelf_core.config.loading import FILE_NAME, find_config
 
 
 @click.command("sources")
@@ -16,10 +16,10 @@ from docshelf_core.config_loading import FILE_NAME, find_config
 @json_option
 def sources_command(source_options: tuple[str, ...], as_json: bool) -> None:
     """List the configured sources and the docsets."""
-    library = open_library(source_options, builds_elsewhere=False)
-    file = find_config(library.settings.config_file)
-    rows = [(each.id, each.kind, each.name, each.place) for each in map(identity, library.sources())]
-    rows += [(name, "docset", "not installed yet", "") for name in library.docsets.pending()]
+    runtime = open_runtime(source_options, builds_elsewhere=False)
+    file = find_config(runtime.settings.config_file)
+    rows = [(each.id, each.kind, each.name, each.place) for each in map(identity, runtime.sources())]
+    rows += [(name, "docset", "not installed yet", "") for name in runtime.docsets.pending()]
     header = ("id", "kind", "name", "place")
     if as_json:
         sources = [dict(zip(header, row, strict=True)) for row in rows]

@@ -9,16 +9,16 @@ from dataclasses import asdict
 import click
 
 from docshelf import __version__
-from docshelf.building import open_library
+from docshelf.building import open_runtime
 from docshelf.cli import FAILED, output
 from docshelf.cli.options import json_option, source_option
 from docshelf.status import SourceStatus, source_statuses
-from docshelf.tools.provenance import moment
-from docshelf_core.config_loading import find_config
+from docshelf.toolkit.provenance import moment
+from docshelf_core.config.loading import find_config
 from docshelf_core.errors import DocshelfError
 from docshelf_core.fetch.access import Access
 from docshelf_core.fetch.network import proxy_for, trusted_authorities
-from docshelf_core.library import Library
+from docshelf_core.runtime import Runtime
 
 _HEADER = ("source", "state", "pages", "size", "checked", "vectors")
 
@@ -31,14 +31,14 @@ def status_command(source_options: tuple[str, ...], as_json: bool) -> None:
 
     Makes no request to any site. Exits with 1 if a source is stale or failed, or this machine's set-up has a fault.
     """
-    library = open_library(source_options, builds_elsewhere=False)
-    faults = _faults(library)
+    runtime = open_runtime(source_options, builds_elsewhere=False)
+    faults = _faults(runtime)
     try:
-        statuses = source_statuses(library)
+        statuses = source_statuses(runtime)
     except DocshelfError as error:
         statuses, faults = [], [*faults, str(error)]
     faults = list(dict.fromkeys(faults))
-    facts = _facts(library, statuses)
+    facts = _facts(runtime, statuses)
     if as_json:
         output.print_json(facts | {"faults": faults, "sources": list(map(asdict, statuses))})
     else:
@@ -46,12 +46,12 @@ def status_command(source_options: tuple[str, ...], as_json: bool) -> None:
     sys.exit(FAILED if faults or any(status.state in {"stale", "failed"} for status in statuses) else 0)
 
 
-def _facts(library: Library, statuses: list[SourceStatus]) -> dict[str, object]:
-    settings, meaning = library.settings, library.meaning
+def _facts(runtime: Runtime, statuses: list[SourceStatus]) -> dict[str, object]:
+    settings, semantic = runtime.settings, runtime.semantic
     urls = [status.place for status in statuses if status.kind != "folder" and status.place]
     # Only the variable is named, because a proxy's address may hold a password.
     proxies = sorted({variable for url in urls if (variable := proxy_for(url)[1])})
-    missing = meaning.enabled and not meaning.files.present()
+    missing = semantic.enabled and not semantic.files.present()
     return {
         "version": __version__,
         "configuration": str(find_config(settings.config_file) or "the defaults (no docshelf.toml)"),
@@ -61,25 +61,25 @@ def _facts(library: Library, statuses: list[SourceStatus]) -> dict[str, object]:
     }
 
 
-def _faults(library: Library) -> list[str]:
+def _faults(runtime: Runtime) -> list[str]:
     """What would make the next refresh fail, as far as can be told from here."""
 
     def write_to_cache() -> None:
-        with library.copies.workspace():
+        with runtime.blob_cache.workspace():
             pass
 
     checks: list[Callable[[], object]] = [write_to_cache, trusted_authorities]
-    checks += [Access(frozenset(), source.headers_from_env).secrets for source in library.config.sources]
+    checks += [Access(frozenset(), source.reach().secret_headers).secrets for source in runtime.config.sources]
     faults = []
     for check in checks:
         try:
             check()
         except DocshelfError as error:
             faults.append(str(error))
-    for source in library.config.sources:
-        if source.path and not os.access(source.path, os.R_OK | os.X_OK):
-            cause = "cannot be read: permission denied" if os.path.lexists(source.path) else "does not exist"
-            faults.append(f"{source.id}: the folder {source.path} {cause}")
+    for source in runtime.config.sources:
+        for path in (path for path in source.reach().paths if not os.access(path, os.R_OK)):
+            cause = "cannot be read: permission denied" if os.path.lexists(path) else "does not exist"
+            faults.append(f"{source.id}: the folder {path} {cause}")
     return faults
 
 

@@ -17,12 +17,12 @@ def mcp_command(source_options: tuple[str, ...], tools: str | None) -> None:
     wire = _claim_stdout()
     import asyncio
 
-    from docshelf.building import open_library
+    from docshelf.building import open_runtime
     from docshelf.mcp_server.server import create_server
     from docshelf.mcp_server.stdio import serve
-    from docshelf.tools.registry import select
+    from docshelf.toolkit.tool_list import select
 
-    server = create_server(open_library(source_options), select(tools))
+    server = create_server(open_runtime(source_options), select(tools))
     gc.freeze()
     gc.enable()
     answered = asyncio.run(serve(server, os.fdopen(wire, "wb")))

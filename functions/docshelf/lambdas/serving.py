@@ -19,13 +19,13 @@ def create_handler(names: Sequence[str], *, mcp: bool) -> Handler:
     BaseModel.model_config["defer_build"] = True
     from mangum import Mangum
 
-    from docshelf.building import open_library
+    from docshelf.building import open_runtime
     from docshelf.web.app import create_app
     from docshelf.web.settings import HttpSettings
 
-    library = open_library()
-    gateway = Mangum(create_app(library, HttpSettings.load(), names, mcp=mcp), lifespan="off")
-    if library.settings.uses_aws:
+    runtime = open_runtime()
+    gateway = Mangum(create_app(runtime, HttpSettings.load(), names, mcp=mcp), lifespan="off")
+    if runtime.settings.uses_aws:
         import boto3  # noqa: F401  (now, so that a snapshot has it)
     gc.freeze()
     gc.enable()
@@ -33,10 +33,10 @@ def create_handler(names: Sequence[str], *, mcp: bool) -> Handler:
     def warm() -> Json:
         """Take up the current packs. It is for the warm-up and the builder to ask the origins."""
         with ThreadPoolExecutor(8) as pool:
-            volumes = list(filter(None, pool.map(library.keeper.reload, library.sources())))
+            indexed_sources = list(filter(None, pool.map(runtime.packs.reload, runtime.sources())))
         if _SEARCHES.intersection(names):
-            library.meaning.similar(volumes, "load the model", [])
-        return {"packs": {volume.source.id: volume.head.pack for volume in volumes}}
+            runtime.semantic.similar(indexed_sources, "load the model", [])
+        return {"packs": {indexed.source.id: indexed.head.pack for indexed in indexed_sources}}
 
     def handler(event: Json, context: Any) -> Json:
         return warm() if event == WARM else gateway(event, context)

@@ -2,10 +2,10 @@
 
 from docshelf.lambdas.invocation import Handler
 from docshelf.lambdas.serving import create_handler
-from docshelf.tools import registry
+from docshelf.toolkit import tool_list
 
 
 def __getattr__(name: str) -> Handler:
-    if name not in registry.NAMES:
+    if name not in tool_list.NAMES:
         raise AttributeError(name)
     return create_handler([name], mcp=False)

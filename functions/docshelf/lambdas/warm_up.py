@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
-from docshelf.building import open_library
+from docshelf.building import open_runtime
 from docshelf.lambdas.invocation import WARM, Json, reported
 from docshelf.lambdas.renewal import renewal_job
 from docshelf_core.errors import DocshelfError, OutOfTime, SourceError
@@ -21,25 +21,25 @@ from docshelf_core.store.sweep import sweep
 log = logging.getLogger(__name__)
 
 _CHECK_SECONDS = 60  # a site that takes longer is the builder's to check
-_library = open_library()
+_runtime = open_runtime()
 _lambda = Service("lambda", "Lambda service")
 
 
 @reported
 def handler(_event: Json, context: Any) -> Json:
-    job = renewal_job(_library, context)
+    job = renewal_job(_runtime, context)
     report: Json = {"current": [], "due": [], "warmed": [], "swept": 0, "failed": {}}
-    sources = _library.configured
+    sources = _runtime.configured
     with _step("docsets", report):
-        for outcome in _library.docsets.update_all(job.within(_CHECK_SECONDS)):
+        for outcome in _runtime.docsets.update_all(job.within(_CHECK_SECONDS)):
             if outcome.problem:
                 _fail(outcome.name, outcome.problem, report)
-        sources = _library.sources()
+        sources = _runtime.sources()
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(partial(_renew, job=job, report=report), sources))
     with _step("sweep", report):
-        report["swept"] = sweep(_library.stores)
-    if _library.settings.uses_aws:
+        report["swept"] = sweep(_runtime.stores)
+    if _runtime.settings.uses_aws:
         for function in os.environ.get("DOCSHELF_WARM_FUNCTIONS", "").split():
             with _step(function, report), _lambda.client() as client:
                 client.invoke(FunctionName=function, InvocationType="Event", Payload=json.dumps(WARM))
@@ -50,14 +50,14 @@ def handler(_event: Json, context: Any) -> Json:
 def _renew(source: Source, job: Job, report: Json) -> None:
     with _step(source.id, report):
         try:
-            volume = _library.keeper.confirm(source, job.within(_CHECK_SECONDS))
+            indexed = _runtime.packs.confirm(source, job.within(_CHECK_SECONDS))
         except OutOfTime:
-            volume = None
-        if volume is None or _library.meaning.is_due(volume, verify=True):
-            _library.builder.request(source)
+            indexed = None
+        if indexed is None or _runtime.semantic.is_due(indexed, verify=True):
+            _runtime.builder.request(source)
             report["due"].append(source.id)
-        elif volume.stale:
-            raise SourceError(volume.stale, "unreachable")
+        elif indexed.stale:
+            raise SourceError(indexed.stale, "unreachable")
         else:
             report["current"].append(source.id)
 

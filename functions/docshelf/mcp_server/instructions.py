@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from docshelf_core.library import Library
+from docshelf_core.runtime import Runtime
 
 _SEARCHING = (
     "Call search_docs first: its excerpts often answer. For more, pass a hit's URL, with its #anchor, to read_doc."
@@ -15,9 +15,9 @@ _CONDUCT = (
 )
 
 
-def instructions(library: Library, names: Sequence[str]) -> str:
-    config = library.config
-    sources = [each.id if each.name == each.id else f"{each.id} ({each.name})" for each in library.configured]
+def instructions(runtime: Runtime, names: Sequence[str]) -> str:
+    config = runtime.config
+    sources = [each.id if each.name == each.id else f"{each.id} ({each.name})" for each in runtime.configured]
     listed = ", ".join([*sources, *(config.docsets if config.devdocs else ())])
     parts = [
         f"Current documentation. Sources: {listed}." if listed else "Current documentation.",

@@ -14,14 +14,14 @@ from mcp.shared.exceptions import MCPError
 
 from docshelf import __version__
 from docshelf.mcp_server.instructions import instructions
-from docshelf.tools import registry
-from docshelf.tools.arguments import input_schema, output_schema
-from docshelf.tools.declaration import CALL_SECONDS, NEEDS_TOKEN, Tool
+from docshelf.toolkit import tool_list
+from docshelf.toolkit.arguments import input_schema, output_schema
+from docshelf.toolkit.declaration import CALL_SECONDS, NEEDS_TOKEN, Tool
 from docshelf.workers import on_worker
-from docshelf_core.config import Config
-from docshelf_core.errors import BadInput, DocshelfError, echo
+from docshelf_core.config.schema import Config
+from docshelf_core.errors import BadInput, DocshelfError, one_line
 from docshelf_core.job import Job, Progress
-from docshelf_core.library import Library
+from docshelf_core.runtime import Runtime
 from docshelf_core.sources.site.source import SiteSource
 
 Context = ServerRequestContext[Any]
@@ -33,20 +33,20 @@ _PROGRESS_SECONDS = 0.2
 
 
 def create_server(
-    library: Library,
-    names: Sequence[str] = registry.NAMES,
+    runtime: Runtime,
+    names: Sequence[str] = tool_list.NAMES,
     make_job: JobMaker | None = None,
     *,
     public: bool = False,
     may_change: bool = True,
 ) -> Server[Any]:
-    handlers = _Handlers(library, names, make_job or (lambda _, seconds: library.job(seconds)), may_change)
+    handlers = _Handlers(runtime, names, make_job or (lambda _, seconds: runtime.job(seconds)), may_change)
     scope: Any = "public" if public else "private"
     hint = CacheHint(_LIST_TTL_MS, scope)
     server = Server(
         "docshelf",
         version=__version__,
-        instructions=instructions(library, names),
+        instructions=instructions(runtime, names),
         cache_hints={
             "server/discover": hint,
             "tools/list": hint,
@@ -54,7 +54,7 @@ def create_server(
             "resources/templates/list": hint,
             "resources/read": CacheHint(0, scope),
         },
-        get_tool_input_schema=lambda name: input_schema(registry.declared(name).arguments) if name in names else None,
+        get_tool_input_schema=lambda name: input_schema(tool_list.declared(name).arguments) if name in names else None,
         on_list_tools=handlers.list_tools,
         on_call_tool=handlers.call_tool,
         on_list_resources=handlers.list_resources,
@@ -79,18 +79,18 @@ def describe(tool: Tool[Any], config: Config) -> types.Tool:
 
 
 class _Handlers:
-    def __init__(self, library: Library, names: Sequence[str], make_job: JobMaker, may_change: bool) -> None:
-        self._library, self._names, self._make_job, self._may_change = library, names, make_job, may_change
-        sites = [source for source in library.configured if isinstance(source, SiteSource)]
+    def __init__(self, runtime: Runtime, names: Sequence[str], make_job: JobMaker, may_change: bool) -> None:
+        self._runtime, self._names, self._make_job, self._may_change = runtime, names, make_job, may_change
+        sites = [source for source in runtime.configured if isinstance(source, SiteSource)]
         self._indexes = {site.index_url: site for site in sites if site.index_url}
 
     async def list_tools(self, _context: Context, _params: object) -> types.ListToolsResult:
-        config = self._library.config
-        return types.ListToolsResult(tools=[describe(tool, config) for tool in registry.offered(config, self._names)])
+        config = self._runtime.config
+        return types.ListToolsResult(tools=[describe(tool, config) for tool in tool_list.offered(config, self._names)])
 
     async def call_tool(self, context: Context, params: types.CallToolRequestParams) -> types.CallToolResult:
         try:
-            tool = registry.find(params.name, self._library.config, self._names)
+            tool = tool_list.find(params.name, self._runtime.config, self._names)
             if not (tool.read_only or self._may_change):
                 raise BadInput(NEEDS_TOKEN)
         except BadInput as error:
@@ -98,7 +98,7 @@ class _Handlers:
         job = self._make_job(context, tool.local_seconds)
         if context.meta and context.meta.get("progress_token") is not None:
             job = replace(job, progress=_reporter(context))
-        answer = await on_worker(lambda: tool.call(self._library, params.arguments or {}, job))
+        answer = await on_worker(lambda: tool.call(self._runtime, params.arguments or {}, job))
         result = types.CallToolResult(content=[types.TextContent(text=answer.text)], is_error=answer.error is not None)
         if answer.data is not None:
             result.structured_content = answer.data
@@ -118,16 +118,16 @@ class _Handlers:
         self, context: Context, params: types.ReadResourceRequestParams
     ) -> types.ReadResourceResult:
         if (site := self._indexes.get(params.uri)) is None:
-            raise MCPError(types.INVALID_PARAMS, f"Unknown resource {echo(params.uri)}", {"uri": params.uri})
+            raise MCPError(types.INVALID_PARAMS, f"Unknown resource {one_line(params.uri)}", {"uri": params.uri})
         job = self._make_job(context, CALL_SECONDS)
         try:
             index = await on_worker(lambda: site.index_file(job))
         except DocshelfError as error:
             raise MCPError(types.INTERNAL_ERROR, str(error)) from error
         fresh_seconds = 0 if index.stale else max(0, index.checked_at - job.fresh_after)
-        warning = f"> Stale copy, which could not be confirmed: {echo(index.stale, 300)}\n\n" if index.stale else ""
+        warning = f"> Stale copy, which could not be confirmed: {one_line(index.stale, 300)}\n\n" if index.stale else ""
         contents = types.TextResourceContents(uri=params.uri, mime_type="text/markdown", text=warning + index.text)
-        ttl_ms = int(min(fresh_seconds, self._library.settings.fresh_seconds) * 1000)
+        ttl_ms = int(min(fresh_seconds, self._runtime.settings.fresh_seconds) * 1000)
         return types.ReadResourceResult(contents=[contents], ttl_ms=ttl_ms)
 
 

@@ -1,7 +1,7 @@
 """The block in AGENTS.md that tells agents which docs there are, and how to look them up."""
 
 from docshelf.setup.text_file import appended
-from docshelf_core.config import Config
+from docshelf_core.config.schema import Config
 
 _BEGIN, _END = "<!-- docshelf:begin -->", "<!-- docshelf:end -->"
 

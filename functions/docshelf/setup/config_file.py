@@ -10,8 +10,8 @@ import tomlkit
 from tomlkit.items import Array
 
 from docshelf.setup.text_file import TextFile, appended
-from docshelf_core.config import Config
-from docshelf_core.config_loading import FILE_NAME, find_config, parse_text
+from docshelf_core.config.loading import FILE_NAME, find_config, parse_text
+from docshelf_core.config.schema import Config
 from docshelf_core.errors import ConfigError
 from docshelf_core.settings import Settings
 

@@ -1,8 +1,8 @@
 """What becomes of the default sources when a first docshelf.toml takes their place."""
 
 from docshelf.setup.config_file import ConfigFile
-from docshelf_core.config_loading import DEFAULTS, load_config
-from docshelf_core.library import Library
+from docshelf_core.config.loading import DEFAULTS, load_config
+from docshelf_core.runtime import Runtime
 from docshelf_core.settings import Settings
 
 
@@ -12,10 +12,10 @@ def settle_defaults(file: ConfigFile, settings: Settings, keep: bool | None) -> 
         if keep is not None and keep != file.config().include_defaults:
             file.set("include_defaults", keep)
         return ""
-    library = Library(settings, load_config(DEFAULTS))
+    runtime = Runtime(settings, load_config(DEFAULTS))
     if keep is None:
-        keep = any(map(library.keeper.reload, library.configured))
-    ids = ", ".join(source.id for source in library.configured)
+        keep = any(map(runtime.packs.reload, runtime.configured))
+    ids = ", ".join(source.id for source in runtime.configured)
     if keep:
         file.set("include_defaults", True)
         return f"The default sources ({ids}) are still served. To drop them, delete include_defaults from the file."

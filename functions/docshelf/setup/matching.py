@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from docshelf.setup.manifests.base import Ecosystem, Use, Version, version_in
-from docshelf_core.docsets.catalog import Docset
+from docshelf_core.project.manifests.base import Ecosystem, Use, Version, version_in
+from docshelf_core.sources.devdocs.catalog import Docset
 
 # What a docset's name or links say about the ecosystem that it belongs to.
 _SIGNS: dict[Ecosystem, re.Pattern[str]] = {

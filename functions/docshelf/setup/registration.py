@@ -15,9 +15,9 @@ import tomlkit
 from platformdirs import user_config_path
 
 from docshelf.clients import SERVER_NAME, Client, Entry, Launch
-from docshelf.setup import jsonc
-from docshelf.setup.manifests.base import items, table
 from docshelf.setup.text_file import appended
+from docshelf_core.project import jsonc
+from docshelf_core.project.manifests.base import items, table
 from docshelf_core.settings import Settings
 
 _CONFIG = "DOCSHELF_CONFIG"

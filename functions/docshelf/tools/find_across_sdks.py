@@ -7,13 +7,13 @@ from typing import Literal, NotRequired, cast
 from pydantic import Field
 from typing_extensions import TypedDict
 
-from docshelf.tools.arguments import Arguments
-from docshelf.tools.declaration import Result, Tool
-from docshelf.tools.listing import LIST_CHARS, closing, counted, fitting, page_link, source_title
-from docshelf.tools.provenance import FailedSource, PageEntry, checked, failed_sources, page_entry, stale_notes
+from docshelf.toolkit.arguments import Arguments
+from docshelf.toolkit.declaration import Result, Tool
+from docshelf.toolkit.listing import LIST_CHARS, closing, counted, fitting, page_link, source_title
+from docshelf.toolkit.provenance import FailedSource, PageEntry, checked, failed_sources, page_entry, stale_notes
 from docshelf.tools.search_docs import Unverified
-from docshelf_core.errors import echo
-from docshelf_core.packs.depot import Volume
+from docshelf_core.errors import one_line
+from docshelf_core.packs.store import IndexedSource
 from docshelf_core.packs.terms import stem
 from docshelf_core.search.platforms import scope
 from docshelf_core.search.query import STOP_WORDS, content_words, parse_query
@@ -62,19 +62,19 @@ class Compared(TypedDict):
 def find_across_sdks(shelf: Shelf, arguments: FindAcrossSdks) -> Result:
     sources = shelf.sources()
     opened = shelf.open(sources)
-    scoped = scope(arguments.query, sources, opened.volumes)
-    query = parse_query(scoped.topic, [volume.pack for volume in opened.volumes])
-    topics = _topics(query.text, sources, opened.volumes)
+    scoped = scope(arguments.query, sources, opened.indexed_sources)
+    query = parse_query(scoped.topic, [indexed.pack for indexed in opened.indexed_sources])
+    topics = _topics(query.text, sources, opened.indexed_sources)
     platforms = scoped.named + scoped.favoured
     if platforms and set(topics[0].words) <= _platform_terms(sources) | _FRAMING_TERMS:
-        found = {each.source.id: _overview(each) for each in opened.volumes if each.source.id in platforms}
+        found = {each.source.id: _overview(each) for each in opened.indexed_sources if each.source.id in platforms}
     else:
-        found = _best(opened.volumes, topics, arguments.limit_per_source)
+        found = _best(opened.indexed_sources, topics, arguments.limit_per_source)
 
     topic = " ".join(topics[0].words.values())
     rows = [_row(source, found.get(source.id, []), opened) for source in sources]
     matched = sum(row["status"] == "matched" for row in rows)
-    message = f'"{echo(topic)}" has a page in {matched} of {counted(len(rows), "source")}.'
+    message = f'"{one_line(topic)}" has a page in {matched} of {counted(len(rows), "source")}.'
     message += "" if matched else " Try other words, or search_docs for passing mentions."
     data: Compared = {
         "query": arguments.query,
@@ -83,9 +83,11 @@ def find_across_sdks(shelf: Shelf, arguments: FindAcrossSdks) -> Result:
         "sources": rows,
         "unverified": [{"word": word, "source": source} for word, source in scoped.unverified],
         "failedSources": failed_sources(opened.failures),
-        "checked": checked(opened.volumes),
+        "checked": checked(opened.indexed_sources),
     }
-    notes = stale_notes(opened.volumes) + [f'Corrected "{old}" to "{new}".' for old, new in query.corrections.items()]
+    notes = stale_notes(opened.indexed_sources) + [
+        f'Corrected "{old}" to "{new}".' for old, new in query.corrections.items()
+    ]
     notes += [
         f'Left out "{word}" as a platform, but {source} did not load, so it may be part of a feature name.'
         for word, source in dict.fromkeys(scoped.unverified)
@@ -97,12 +99,12 @@ def find_across_sdks(shelf: Shelf, arguments: FindAcrossSdks) -> Result:
     shown = fitting(blocks, LIST_CHARS - len(ending))
     if len(shown) < len(blocks):
         shown.append(f"\n{counted(len(blocks) - len(shown), 'more source')} did not fit; lower limitPerSource.")
-    return Result("\n".join([f'# "{echo(arguments.query)}" in each source', message, *shown]) + ending, data, notes)
+    return Result("\n".join([f'# "{one_line(arguments.query)}" in each source', message, *shown]) + ending, data, notes)
 
 
-def _topics(text: str, sources: list[Source], volumes: list[Volume]) -> list[Topic]:
+def _topics(text: str, sources: list[Source], indexed_sources: list[IndexedSource]) -> list[Topic]:
     """The topic as it is put, then with either side of an "a/b" or "a or b"."""
-    packs, everyday = [volume.pack for volume in volumes], _platform_terms(sources, everyday_only=True)
+    packs, everyday = [indexed.pack for indexed in indexed_sources], _platform_terms(sources, everyday_only=True)
     topics = []
     for wording in dict.fromkeys([text, _EITHER.sub(r"\1", text), _EITHER.sub(r"\2", text)]):
         every = {word.term: word.spelling for word in content_words(wording)}
@@ -110,7 +112,7 @@ def _topics(text: str, sources: list[Source], volumes: list[Volume]) -> list[Top
             term: spelling
             for term, spelling in every.items()
             if spelling not in STOP_WORDS
-            and (not (term in _FRAMING_TERMS or term in everyday) or _is_in_title(spelling, wording, volumes))
+            and (not (term in _FRAMING_TERMS or term in everyday) or _is_in_title(spelling, wording, indexed_sources))
         }
         manner = {
             word.term: match[0].lower() for match in _MANNER.finditer(wording) for word in content_words(match[1])
@@ -121,47 +123,49 @@ def _topics(text: str, sources: list[Source], volumes: list[Volume]) -> list[Top
 
 
 def _platform_terms(sources: list[Source], *, everyday_only: bool = False) -> set[str]:
-    configs = [source.config for source in sources if source.config]
+    configs = [source.configuration for source in sources if source.configuration]
     names = [name for each in configs for name in each.everyday_words + (() if everyday_only else each.platform_words)]
     return {word.term for name in names for word in content_words(name if everyday_only else f"{name} api")}
 
 
-def _is_in_title(word: str, text: str, volumes: list[Volume]) -> bool:
+def _is_in_title(word: str, text: str, indexed_sources: list[IndexedSource]) -> bool:
     said = re.findall(r"\w+", text.lower())
     pairs = [
         f"{first} {second}"
         for first, second in pairwise(said)
         if word in (first, second) and not {first, second} & STOP_WORDS
     ]
-    return any(pair in page.title.lower() for pair in pairs for volume in volumes for page in volume.pack.pages)
+    return any(
+        pair in page.title.lower() for pair in pairs for indexed in indexed_sources for page in indexed.pack.pages
+    )
 
 
-def _best(volumes: list[Volume], topics: list[Topic], limit: int) -> dict[str, list[TopicPage]]:
-    by_topic = [pages_about([volume.pack for volume in volumes], topic, limit) for topic in topics]
+def _best(indexed_sources: list[IndexedSource], topics: list[Topic], limit: int) -> dict[str, list[TopicPage]]:
+    by_topic = [pages_about([indexed.pack for indexed in indexed_sources], topic, limit) for topic in topics]
     best = {}
-    for volume, *lists in zip(volumes, *by_topic, strict=True):
+    for indexed, *lists in zip(indexed_sources, *by_topic, strict=True):
         found: dict[str, TopicPage] = {}
         for page in sorted(chain(*lists), key=lambda page: bool(page.only_in_text)):
             found.setdefault(page.info.url, page)
-        best[volume.source.id] = list(found.values())[:limit]
+        best[indexed.source.id] = list(found.values())[:limit]
     return best
 
 
-def _overview(volume: Volume) -> list[TopicPage]:
+def _overview(indexed: IndexedSource) -> list[TopicPage]:
     """The page at the source's root, else the one named after it, else the first introduction nearest to the root."""
-    source = volume.source
+    source = indexed.source
 
     def distance(page: PageInfo) -> tuple[bool, bool, bool, int]:
         address = page.url.rstrip("/")
         is_introduction = address.lower().endswith(("/introduction", "/intro", "/overview", "/readme"))
         return f"{address}/" != source.root, page.title != source.name, not is_introduction, address.count("/")
 
-    return [TopicPage(min(volume.pack.pages, key=distance), [])]
+    return [TopicPage(min(indexed.pack.pages, key=distance), [])]
 
 
 def _row(source: Source, pages: list[TopicPage], opened: Opened) -> SourceMatches:
     row: SourceMatches = {"source": source.id, "name": source.name, "status": "no match", "matches": []}
-    if not any(volume.source.id == source.id for volume in opened.volumes):
+    if not any(indexed.source.id == source.id for indexed in opened.indexed_sources):
         row["status"] = "index not loaded"
         row["reason"] = next(failure.reason for failure in opened.failures if failure.source == source.id)
     for info, only_in_text in pages:
@@ -177,7 +181,7 @@ def _block(source: Source, row: SourceMatches, pages: list[TopicPage]) -> str:
     lines = [
         f"- {page_link(info)}" + (f" (only in its text: {', '.join(words)})" if words else "") for info, words in pages
     ]
-    reason = f": {echo(row['reason'], 200)}" if "reason" in row else ""
+    reason = f": {one_line(row['reason'], 200)}" if "reason" in row else ""
     return f"\n## {source_title(source)}\n" + ("\n".join(lines) or f"({row['status']}{reason})")
 
 

@@ -6,16 +6,16 @@ from datetime import UTC, datetime
 
 from pydantic import Field
 
-from docshelf.tools.arguments import Arguments
-from docshelf.tools.changes_between import between_versions
-from docshelf.tools.changes_since import DAY_SECONDS, Report, page_changes, source_changes
-from docshelf.tools.declaration import Result, Tool
-from docshelf.tools.paging import cut
-from docshelf.tools.provenance import moment, set_apart
-from docshelf_core.errors import BadInput, echo
+from docshelf.toolkit.arguments import Arguments
+from docshelf.toolkit.changes_between import between_versions
+from docshelf.toolkit.changes_since import DAY_SECONDS, Report, page_changes, source_changes
+from docshelf.toolkit.declaration import Result, Tool
+from docshelf.toolkit.paging import cut
+from docshelf.toolkit.provenance import moment, set_apart
+from docshelf_core.errors import BadInput, one_line
+from docshelf_core.formats.markdown.dates import page_date
+from docshelf_core.formats.markdown.document import Document
 from docshelf_core.history.versions import Version, parse_version
-from docshelf_core.markdown.dates import page_date
-from docshelf_core.markdown.document import Document
 from docshelf_core.shelf import ALL, Shelf
 
 _DEFAULT_DAYS = 30
@@ -59,12 +59,14 @@ def _start(arguments: GetChanges) -> float | None:
         since = datetime.fromisoformat(arguments.since.upper().removesuffix(" UTC"))
     except ValueError:
         if not (date := page_date({"date": arguments.since}, Document(""))):
-            raise BadInput(f'since "{echo(arguments.since)}" is not a date; write it as 2026-03-11.') from None
+            raise BadInput(f'since "{one_line(arguments.since)}" is not a date; write it as 2026-03-11.') from None
         since = datetime.fromisoformat(date)
     start = (since if since.tzinfo else since.replace(tzinfo=UTC)).timestamp()
     if start > time.time() + DAY_SECONDS:  # the caller's today may be UTC's tomorrow
         now = moment(time.time())
-        raise BadInput(f'since "{echo(arguments.since)}" is in the future: it is {now}. Pass an earlier date, or days.')
+        raise BadInput(
+            f'since "{one_line(arguments.since)}" is in the future: it is {now}. Pass an earlier date, or days.'
+        )
     return max(0, start)
 
 
@@ -78,7 +80,7 @@ def _version(name: str, text: str) -> Version | None:
         return None
     if version := parse_version(text):
         return version
-    raise BadInput(f'{name} "{echo(text)}" is not a version number such as "3.1" or "2.0.0-rc.1".')
+    raise BadInput(f'{name} "{one_line(text)}" is not a version number such as "3.1" or "2.0.0-rc.1".')
 
 
 def _part(report: Report, offset: int, budget: int) -> Result:

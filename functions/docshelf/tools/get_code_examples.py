@@ -8,16 +8,16 @@ from typing import NamedTuple
 
 from pydantic import Field
 
-from docshelf.tools.arguments import Arguments
-from docshelf.tools.declaration import Result, Tool
-from docshelf.tools.listing import counted, fitting, page_link, progress, require_offset
-from docshelf.tools.nearby_code import nearby_code
-from docshelf.tools.paging import cut
-from docshelf.tools.provenance import set_apart, source_line
-from docshelf.tools.selection import selection
-from docshelf_core.errors import echo
-from docshelf_core.markdown.code_blocks import CodeBlock, code_blocks, is_language
-from docshelf_core.markdown.document import Document
+from docshelf.toolkit.arguments import Arguments
+from docshelf.toolkit.declaration import Result, Tool
+from docshelf.toolkit.listing import counted, fitting, page_link, progress, require_offset
+from docshelf.toolkit.nearby_code import nearby_code
+from docshelf.toolkit.paging import cut
+from docshelf.toolkit.provenance import set_apart, source_line
+from docshelf.toolkit.selection import selection
+from docshelf_core.errors import one_line
+from docshelf_core.formats.markdown.code_blocks import CodeBlock, code_blocks, is_language
+from docshelf_core.formats.markdown.document import Document
 from docshelf_core.reader import Reading
 from docshelf_core.shelf import Shelf
 
@@ -79,7 +79,7 @@ def _parts(blocks: list[CodeBlock], size: int) -> Iterator[_Part]:
 
 def _example(part: _Part, document: Document) -> str:
     block = part.block
-    label = " · ".join(filter(None, [_heading_above(block.start, document), echo(block.caption, 200)]))
+    label = " · ".join(filter(None, [_heading_above(block.start, document), one_line(block.caption, 200)]))
     fence = min((_fence(mark, part.code) for mark in "`~"), key=len)
     header = f"## Example {part.number} ({block.language}{part.place})" + (f" — {label}" if label else "")
     code = part.code.removesuffix("\n")
@@ -97,11 +97,11 @@ def _heading_above(position: int, document: Document) -> str:
     if not above:
         return ""
     heading = document.headings[above - 1]
-    title = echo(heading.title)
+    title = one_line(heading.title)
     if len(title) < 24 and _GENERIC_HEADING.fullmatch(title):
         earlier = (document.headings[at] for at in range(above - 2, -1, -1))
         if parent := next((each for each in earlier if each.level < heading.level), None):
-            return f"{echo(parent.title)} › {title}"
+            return f"{one_line(parent.title)} › {title}"
     return title
 
 
@@ -110,7 +110,7 @@ def _no_match(shelf: Shelf, reading: Reading, blocks: list[CodeBlock], arguments
         languages = Counter(block.language for block in blocks).most_common(20)
         yield f"No code block matches. Languages here: {', '.join(f'{name} ({count})' for name, count in languages)}."
         if arguments.caption and (captions := dict.fromkeys(block.caption for block in blocks if block.caption)):
-            yield f"Captions here: {echo('; '.join(captions), 600)}"
+            yield f"Captions here: {one_line('; '.join(captions), 600)}"
     else:
         yield "No code blocks here."
     if nearby := nearby_code(shelf, reading, arguments.wants):
@@ -122,7 +122,7 @@ def _no_match(shelf: Shelf, reading: Reading, blocks: list[CodeBlock], arguments
     ):
         yield "\nNearby pages have only other code:"
     for info, tally in nearby:
-        names = echo(", ".join(dict.fromkeys(language for language, _ in tally)))
+        names = one_line(", ".join(dict.fromkeys(language for language, _ in tally)))
         yield f"- {page_link(info._replace(description=''))} — {counted(tally.total(), 'block')} ({names})"
 
 

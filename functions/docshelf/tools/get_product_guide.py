@@ -5,11 +5,11 @@ from functools import partial
 
 from pydantic import Field
 
-from docshelf.tools.arguments import Arguments
-from docshelf.tools.bundle import DEFAULT_CHARS, MOST_CHARS, Item, bundle, read_each
-from docshelf.tools.declaration import Result, Tool
-from docshelf_core.config import Config, Guide, GuideSection
-from docshelf_core.errors import BadInput, SourceError, echo
+from docshelf.toolkit.arguments import Arguments
+from docshelf.toolkit.bundle import DEFAULT_CHARS, MOST_CHARS, Item, bundle, read_each
+from docshelf.toolkit.declaration import Result, Tool
+from docshelf_core.config.schema import Config, Guide, GuideSection
+from docshelf_core.errors import BadInput, SourceError, one_line
 from docshelf_core.reader import Reading
 from docshelf_core.shelf import ALL, Shelf
 
@@ -25,12 +25,12 @@ class GetProductGuide(Arguments):
 def get_product_guide(shelf: Shelf, arguments: GetProductGuide) -> Result:
     guides = {guide.product.lower(): guide for guide in shelf.config.guides}
     if (guide := guides.get(arguments.product.lower())) is None:
-        raise BadInput(f'Unknown product "{echo(arguments.product)}". Valid products: {", ".join(guides)}.')
+        raise BadInput(f'Unknown product "{one_line(arguments.product)}". Valid products: {", ".join(guides)}.')
     wanted = (arguments.section or _default(guide)).lower()
     sections = [section for section in guide.sections if wanted in {ALL, section.id.lower()}]
     if not sections:
         valid = ", ".join([*(section.id for section in guide.sections), ALL])
-        raise BadInput(f'{guide.product} has no section "{echo(wanted)}". Valid sections: {valid}.')
+        raise BadInput(f'{guide.product} has no section "{one_line(wanted)}". Valid sections: {valid}.')
     items = []
     for section, outcome in zip(sections, read_each(shelf, sections, partial(_read, shelf)), strict=True):
         address = f"\nURL: {outcome.info.url}" if isinstance(outcome, Reading) else ""
@@ -63,7 +63,7 @@ def _read(shelf: Shelf, section: GuideSection) -> Reading:
 
 def _is_listed(shelf: Shelf, reading: Reading) -> bool:
     with suppress(SourceError):
-        return shelf.open([reading.source]).volumes[0].pack.find(reading.info.url) is not None
+        return shelf.open([reading.source]).indexed_sources[0].pack.find(reading.info.url) is not None
     return False
 
 

@@ -2,11 +2,11 @@
 
 from pydantic import Field
 
-from docshelf.tools.arguments import Arguments
-from docshelf.tools.declaration import Result, Tool
-from docshelf.tools.docset_access import cache_place, serves_docsets
-from docshelf_core.docsets.manager import Outcome
+from docshelf.toolkit.arguments import Arguments
+from docshelf.toolkit.declaration import Result, Tool
+from docshelf.toolkit.docset_access import cache_place, serves_docsets
 from docshelf_core.shelf import Shelf
+from docshelf_core.sources.devdocs.manager import Outcome
 
 
 class InstallDocset(Arguments):
@@ -14,10 +14,10 @@ class InstallDocset(Arguments):
 
 
 def install_docset(shelf: Shelf, arguments: InstallDocset) -> Result:
-    outcome = shelf.library.docsets.install(arguments.slug, shelf.job)
+    outcome = shelf.runtime.docsets.install(arguments.slug, shelf.job)
     source = outcome.source
-    if source and ((volume := shelf.library.keeper.held(source)) is None or volume.head.partial):
-        shelf.library.builder.request(source)
+    if source and ((indexed := shelf.runtime.packs.held(source)) is None or indexed.head.partial):
+        shelf.runtime.builder.request(source)
     place = "" if outcome.state == "current" else f" Cache: {cache_place(shelf)}"
     unsure = f"DevDocs could not be asked for a newer release: {outcome.problem}"
     return Result(describe(outcome) + place, notes=[unsure] if outcome.problem else [])

@@ -8,9 +8,9 @@ from typing import Literal, NamedTuple, NotRequired
 from pydantic import Field
 from typing_extensions import TypedDict
 
-from docshelf.tools.arguments import Arguments
-from docshelf.tools.declaration import Result, Tool
-from docshelf.tools.listing import (
+from docshelf.toolkit.arguments import Arguments
+from docshelf.toolkit.declaration import Result, Tool
+from docshelf.toolkit.listing import (
     LIST_CHARS,
     closing,
     counted,
@@ -21,8 +21,8 @@ from docshelf.tools.listing import (
     shortened,
     source_title,
 )
-from docshelf.tools.provenance import FailedSource, PageEntry, checked, failed_sources, page_entry, stale_notes
-from docshelf_core.errors import echo
+from docshelf.toolkit.provenance import FailedSource, PageEntry, checked, failed_sources, page_entry, stale_notes
+from docshelf_core.errors import one_line
 from docshelf_core.packs.derived import per_pack
 from docshelf_core.packs.pack import Pack
 from docshelf_core.shelf import ALL, Shelf
@@ -69,26 +69,26 @@ def list_docs(shelf: Shelf, arguments: ListDocs) -> Result:
     opened = shelf.open(shelf.sources(arguments.source))
     wanted = _comparable(arguments.section)
     sections = [
-        _Section(volume.source, name, pages)
-        for volume in opened.volumes
-        for name, comparable, pages in _sections(volume.pack)
+        _Section(indexed.source, name, pages)
+        for indexed in opened.indexed_sources
+        for name, comparable, pages in _sections(indexed.pack)
         if wanted in comparable
     ]
     is_narrowed = wanted or arguments.source.lower() not in {ALL, ""}
     data: Listed = {
         "mode": arguments.mode or ("pages" if is_narrowed else "sections"),
         "total": sum(len(section.pages) for section in sections),
-        "message": f'No section\'s name contains "{echo(arguments.section)}". See them all with mode: "sections".',
+        "message": f'No section\'s name contains "{one_line(arguments.section)}". See them all with mode: "sections".',
         "sections": [],
         "pages": [],
         "offset": 0,
         "failedSources": failed_sources(opened.failures),
-        "checked": checked(opened.volumes),
+        "checked": checked(opened.indexed_sources),
     }
     ending = closing(opened)
     fill = _list_pages if data["mode"] == "pages" else _list_sections
     lines = fill(data, sections, arguments, LIST_CHARS - len(ending)) if sections else []
-    return Result("\n".join([data["message"], *lines]) + ending, data, stale_notes(opened.volumes))
+    return Result("\n".join([data["message"], *lines]) + ending, data, stale_notes(opened.indexed_sources))
 
 
 @per_pack
@@ -152,7 +152,7 @@ def _place(data: Listed, offset: int, shown: int, total: int, what: str) -> str:
 
 
 def _shown(section: str) -> str:
-    return echo(section, 300) or TOP_LEVEL
+    return one_line(section, 300) or TOP_LEVEL
 
 
 TOOL = Tool(

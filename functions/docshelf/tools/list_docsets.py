@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 from pydantic import Field
 
-from docshelf.tools.arguments import Arguments
-from docshelf.tools.declaration import Result, Tool
-from docshelf.tools.docset_access import FIRST_USE_SECONDS, cache_place, prepare, serves_docsets
-from docshelf_core.docsets.catalog import Docset, filtered
-from docshelf_core.errors import BadInput, echo
+from docshelf.toolkit.arguments import Arguments
+from docshelf.toolkit.declaration import Result, Tool
+from docshelf.toolkit.docset_access import FIRST_USE_SECONDS, cache_place, prepare, serves_docsets
+from docshelf_core.errors import BadInput, one_line
 from docshelf_core.shelf import Shelf
+from docshelf_core.sources.devdocs.catalog import Docset, filtered
 
 CATALOG_ROWS = 30
 
@@ -22,20 +22,20 @@ class ListDocsets(Arguments):
 def list_docsets(shelf: Shelf, arguments: ListDocsets) -> Result:
     notes, words = prepare(shelf), arguments.filter
     if arguments.installed:
-        if found := filtered([source.docset for source in shelf.library.docsets.sources()], words):
+        if found := filtered([source.docset for source in shelf.runtime.docsets.sources()], words):
             return Result(_table(found), notes=notes)
-        matching = f' matching "{echo(words)}"' if words else ""
+        matching = f' matching "{one_line(words)}"' if words else ""
         advice = "Use list_docsets with installed=false and a filter to find one, then install_docset."
         return Result(f"No installed docsets{matching} in {cache_place(shelf)}. {advice}", notes=notes)
 
     if not words:
         raise BadInput("filter is required when installed=false (the catalog has 800+ docsets).")
-    catalog = shelf.library.docsets.catalog(shelf.job)
+    catalog = shelf.runtime.docsets.catalog(shelf.job)
     if catalog.stale:
         shelf.complete = False
         notes.append(f"This is a stale copy of the catalog: {catalog.stale}")
     if not (found := filtered(catalog.docsets, words)):
-        return Result(f'No catalog docsets match "{echo(words)}".', notes=notes)
+        return Result(f'No catalog docsets match "{one_line(words)}".', notes=notes)
     more = f"\n[{len(found) - CATALOG_ROWS} more — use a narrower filter]" if len(found) > CATALOG_ROWS else ""
     return Result(_table(found[:CATALOG_ROWS]) + more, notes=notes)
 

@@ -10,16 +10,16 @@ from typing import NamedTuple, NotRequired
 from pydantic import Field
 from typing_extensions import TypedDict
 
-from docshelf.tools.arguments import Arguments
-from docshelf.tools.changes_since import observed
-from docshelf.tools.declaration import Result, Tool
-from docshelf.tools.listing import LIST_CHARS, closing, counted, fitting, progress, require_offset
-from docshelf.tools.provenance import FailedSource, checked, failed_sources, stale_notes
-from docshelf_core.errors import echo
+from docshelf.toolkit.arguments import Arguments
+from docshelf.toolkit.changes_since import observed
+from docshelf.toolkit.declaration import Result, Tool
+from docshelf.toolkit.listing import LIST_CHARS, closing, counted, fitting, progress, require_offset
+from docshelf.toolkit.provenance import FailedSource, checked, failed_sources, stale_notes
+from docshelf_core.errors import one_line
 from docshelf_core.history.ledger import Ledger, day
-from docshelf_core.packs.depot import Volume
 from docshelf_core.packs.derived import per_pack
 from docshelf_core.packs.pack import Pack
+from docshelf_core.packs.store import IndexedSource
 from docshelf_core.shelf import ALL, Shelf
 from docshelf_core.sources.base import PageInfo
 
@@ -68,14 +68,14 @@ class _Dated(NamedTuple):
 def list_recent_updates(shelf: Shelf, arguments: ListRecentUpdates) -> Result:
     sources = shelf.sources(arguments.source)
     opened, offset = shelf.open(sources), arguments.offset
-    notes = stale_notes(opened.volumes)
+    notes = stale_notes(opened.indexed_sources)
     today = datetime.now(UTC).date()
     first_day = today - timedelta(arguments.days)
     lists, began, total = [], [], 0
-    for volume in opened.volumes:
-        history = observed(shelf, volume, notes) if _has_undated(volume.pack) else None
+    for indexed in opened.indexed_sources:
+        history = observed(shelf, indexed, notes) if _has_undated(indexed.pack) else None
         began += [history.observation.began] if history and history.observation else []
-        pages = _dated(volume, history.ledger if history else None)
+        pages = _dated(indexed, history.ledger if history else None)
         # Tomorrow counts, since a site's time zone may be ahead of UTC.
         lists.append(pages[bisect_left(pages, _age(today) - 1, key=itemgetter(0)) :])
         total += bisect_right(lists[-1], _age(first_day), key=itemgetter(0))
@@ -102,7 +102,7 @@ def list_recent_updates(shelf: Shelf, arguments: ListRecentUpdates) -> Result:
         "offset": offset,
         "newestPages": [] if total else shown,
         "failedSources": failed_sources(opened.failures),
-        "checked": checked(opened.volumes),
+        "checked": checked(opened.indexed_sources),
     }
     if offset + len(shown) < total:
         data["nextOffset"] = offset + len(shown)
@@ -123,14 +123,14 @@ def _orders(pack: Pack) -> dict[tuple[str, Ledger | None], list[_Dated]]:
     return {}
 
 
-def _dated(volume: Volume, ledger: Ledger | None) -> list[_Dated]:
+def _dated(indexed: IndexedSource, ledger: Ledger | None) -> list[_Dated]:
     """Newest first, and those of one day by title."""
-    orders, source = _orders(volume.pack), volume.source.id
+    orders, source = _orders(indexed.pack), indexed.source.id
     if (source, ledger) not in orders:
         seen = ledger.last_changed if ledger else {}
         orders[source, ledger] = sorted(
             _Dated(_age(date.fromisoformat(when)), page.title.casefold(), source, page, when)
-            for page in volume.pack.pages
+            for page in indexed.pack.pages
             if (when := page.date or seen.get(page.url))
         )
     return orders[source, ledger]
@@ -150,7 +150,7 @@ def _update(dated: _Dated) -> Update:
 
 def _line(update: Update) -> str:
     when = update["date"] + (" (observed)" if "observed" in update else "")
-    return f"- {when} — **{echo(update['title'], 200)}** (source: {update['source']}) — {update['url']}"
+    return f"- {when} — **{one_line(update['title'], 200)}** (source: {update['source']}) — {update['url']}"
 
 
 TOOL = Tool(

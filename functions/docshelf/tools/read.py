@@ -2,11 +2,11 @@
 
 from pydantic import Field
 
-from docshelf.tools.declaration import Result, Tool
-from docshelf.tools.docset_access import FIRST_USE_SECONDS, serves_docsets
-from docshelf.tools.docset_pages import PageArguments, open_page
-from docshelf.tools.paging import cut
-from docshelf_core.errors import BadInput, echo
+from docshelf.toolkit.declaration import Result, Tool
+from docshelf.toolkit.docset_access import FIRST_USE_SECONDS, serves_docsets
+from docshelf.toolkit.docset_pages import PageArguments, open_page
+from docshelf.toolkit.paging import cut
+from docshelf_core.errors import BadInput, one_line
 from docshelf_core.shelf import Shelf
 
 PART_CHARS = 8000
@@ -22,7 +22,9 @@ def read(shelf: Shelf, arguments: Read) -> Result:
     if page.anchor and (span := page.document.section(page.anchor)):
         text = page.document.text_of(span)
     elif page.anchor:
-        notes.append(f'No anchor "{echo(page.anchor)}" on {page.label}, so this is the whole page. toc lists anchors.')
+        notes.append(
+            f'No anchor "{one_line(page.anchor)}" on {page.label}, so this is the whole page. toc lists anchors.'
+        )
     text = text.replace(f"]({page.source.root}", "](").rstrip()  # here the docset is named, so a path is enough
     if offset and offset >= len(text):
         raise BadInput(f"offset {offset} is past the end of {page.label} ({len(text)} chars).")

@@ -4,13 +4,13 @@ import time
 
 from pydantic import Field
 
-from docshelf.tools.arguments import Arguments
-from docshelf.tools.declaration import Result, Tool
-from docshelf.tools.paging import cut
-from docshelf.tools.provenance import moment, set_apart, source_line
-from docshelf.tools.selection import selection
+from docshelf.toolkit.arguments import Arguments
+from docshelf.toolkit.declaration import Result, Tool
+from docshelf.toolkit.paging import cut
+from docshelf.toolkit.provenance import moment, set_apart, source_line
+from docshelf.toolkit.selection import selection
 from docshelf_core.errors import BadInput
-from docshelf_core.markdown.document import Document, Span
+from docshelf_core.formats.markdown.document import Document, Span
 from docshelf_core.shelf import Shelf
 
 _OUTLINE_CHARS = 1500

@@ -4,11 +4,11 @@ from typing import Annotated
 
 from pydantic import Field
 
-from docshelf.tools.arguments import Arguments
-from docshelf.tools.bundle import DEFAULT_CHARS, MOST_CHARS, Item, bundle, read_each
-from docshelf.tools.declaration import Result, Tool
-from docshelf.tools.selection import selection
-from docshelf_core.errors import BadInput, echo
+from docshelf.toolkit.arguments import Arguments
+from docshelf.toolkit.bundle import DEFAULT_CHARS, MOST_CHARS, Item, bundle, read_each
+from docshelf.toolkit.declaration import Result, Tool
+from docshelf.toolkit.selection import selection
+from docshelf_core.errors import BadInput, one_line
 from docshelf_core.reader import Reading
 from docshelf_core.shelf import Shelf
 
@@ -30,7 +30,7 @@ def read_docs_batch(shelf: Shelf, arguments: ReadDocsBatch) -> Result:
         if not isinstance(outcome, Reading) and not address.startswith("/"):
             address = address.rpartition("@")[2]  # what stands before it may be a password
             reference = address if isinstance(outcome, BadInput) else reference
-        heading = f"# Document {number}: {echo(address, 600)}"
+        heading = f"# Document {number}: {one_line(address, 600)}"
         items.append(Item(heading, reference, outcome if first == number else f"(The same as document {first}.)"))
     return Result(bundle(items, arguments.max_chars))
 

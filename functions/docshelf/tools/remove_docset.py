@@ -2,9 +2,9 @@
 
 from pydantic import Field
 
-from docshelf.tools.arguments import Arguments
-from docshelf.tools.declaration import Result, Tool
-from docshelf.tools.docset_access import serves_docsets
+from docshelf.toolkit.arguments import Arguments
+from docshelf.toolkit.declaration import Result, Tool
+from docshelf.toolkit.docset_access import serves_docsets
 from docshelf_core.shelf import Shelf
 
 
@@ -13,10 +13,10 @@ class RemoveDocset(Arguments):
 
 
 def remove_docset(shelf: Shelf, arguments: RemoveDocset) -> Result:
-    docsets = shelf.library.docsets
+    docsets = shelf.runtime.docsets
     pending = docsets.pending()
     source = docsets.remove(arguments.slug)
-    shelf.library.keeper.remove(source)
+    shelf.runtime.packs.remove(source)
     listed = f"docshelf.toml lists {source.id}, so it will be installed again on its next use."
     return Result(f"Removed {source.id}.", notes=[listed] if docsets.pending() != pending else [])
 

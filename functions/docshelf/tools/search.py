@@ -2,15 +2,15 @@
 
 from pydantic import Field
 
-from docshelf.tools.arguments import Arguments
-from docshelf.tools.declaration import Result, Tool
-from docshelf.tools.docset_access import FIRST_USE_SECONDS, cache_place, installed_slugs, prepare, serves_docsets
-from docshelf_core.docsets.archive import Entry
-from docshelf_core.docsets.names import Fit, search_names
-from docshelf_core.docsets.source import DocsetSource
-from docshelf_core.errors import NotFound, SourceError, echo
+from docshelf.toolkit.arguments import Arguments
+from docshelf.toolkit.declaration import Result, Tool
+from docshelf.toolkit.docset_access import FIRST_USE_SECONDS, cache_place, installed_slugs, prepare, serves_docsets
+from docshelf_core.errors import NotFound, SourceError, one_line
+from docshelf_core.packs.names import Fit, search_names
 from docshelf_core.search.engine import Hit, rank
 from docshelf_core.shelf import Shelf
+from docshelf_core.sources.devdocs.archive import Entry
+from docshelf_core.sources.devdocs.source import DocsetSource
 
 _TEXT_ROWS = 10  # past these, passages only share a word with the query
 _ROWS_PER_PAGE = 4
@@ -39,7 +39,7 @@ def search(shelf: Shelf, arguments: Search) -> Result:
     if not rows:
         slugs = ", ".join(source.id for source in sources)
         return Result(
-            f'No matches for "{echo(query)}" in: {slugs}. Try a shorter query or another docset.', notes=notes
+            f'No matches for "{one_line(query)}" in: {slugs}. Try a shorter query or another docset.', notes=notes
         )
     if len(rows) > limit:
         remarks.append(f"[showing {limit} — call search again with a higher limit for more]")
@@ -47,9 +47,9 @@ def search(shelf: Shelf, arguments: Search) -> Result:
 
 
 def _chosen(shelf: Shelf, names: list[str], problems: list[str]) -> list[DocsetSource]:
-    docsets = shelf.library.docsets
+    docsets = shelf.runtime.docsets
     found = {name: docsets.find(name) for name in names if name}
-    if missing := ", ".join(echo(name) for name, source in found.items() if source is None):
+    if missing := ", ".join(one_line(name) for name, source in found.items() if source is None):
         raise NotFound(" ".join([f"Not installed: {missing}. Installed: {installed_slugs(shelf)}.", *problems]))
     if sources := list(dict.fromkeys(filter(None, found.values()))) or docsets.sources():
         return sources
@@ -65,11 +65,11 @@ def _text_rows(shelf: Shelf, sources: list[DocsetSource], query: str, notes: lis
         notes.append(f"Only names were searched. {error}")
         return []
     notes += [f"Only names were searched in {failure.source}: {failure.reason}" for failure in opened.failures]
-    ranking = rank(shelf.with_vectors(opened.volumes), query, 2 * _TEXT_ROWS, shelf.library.meaning)
+    ranking = rank(shelf.with_vectors(opened.indexed_sources), query, 2 * _TEXT_ROWS, shelf.runtime.semantic)
     if ranking.seems_absent:
         return []
     by_id = {source.id: source for source in sources}
-    scored = [row for hit in ranking.hits for row in _scored_rows(by_id[hit.volume.source.id], hit)]
+    scored = [row for hit in ranking.hits for row in _scored_rows(by_id[hit.indexed.source.id], hit)]
     return list(dict.fromkeys(row for _, row in sorted(scored, key=lambda each: -each[0])))[:_TEXT_ROWS]
 
 
@@ -78,13 +78,13 @@ def _scored_rows(source: DocsetSource, hit: Hit) -> list[tuple[float, str]]:
     info, rows = hit.info, []
     entries = {entry.path: entry for entry in source.index.on(info.path)}
     for chunk_id, fit in hit.chunks.items():
-        chunk = hit.volume.pack.chunk(chunk_id)
+        chunk = hit.indexed.pack.chunk(chunk_id)
         path = f"{info.path}#{chunk.anchor}" if chunk.anchor else info.path
         score = (1 - _PAGE_SHARE) * fit + _PAGE_SHARE * hit.score
         if (entry := entries.get(path)) and " " not in entry.name:
             rows.append((score * _API_FAVOUR, _row(source, entry)))
         else:
-            name = " › ".join(filter(None, [info.title, echo(chunk.heading.rpartition(" › ")[2], 80)]))
+            name = " › ".join(filter(None, [info.title, one_line(chunk.heading.rpartition(" › ")[2], 80)]))
             rows.append((score, _row(source, Entry(name, path, info.section))))
     return sorted(rows, reverse=True)[:_ROWS_PER_PAGE]
 

@@ -5,9 +5,9 @@ from typing import NotRequired
 from pydantic import Field
 from typing_extensions import TypedDict
 
-from docshelf.tools.arguments import Arguments
-from docshelf.tools.declaration import Result, Tool
-from docshelf.tools.provenance import (
+from docshelf.toolkit.arguments import Arguments
+from docshelf.toolkit.declaration import Result, Tool
+from docshelf.toolkit.provenance import (
     FailedSource,
     PageEntry,
     checked,
@@ -16,9 +16,9 @@ from docshelf.tools.provenance import (
     page_entry,
     stale_notes,
 )
-from docshelf.tools.search_listing import fitted
-from docshelf_core.errors import SourceError, echo
-from docshelf_core.packs.depot import Volume
+from docshelf.toolkit.search_listing import fitted
+from docshelf_core.errors import SourceError, one_line
+from docshelf_core.packs.store import IndexedSource
 from docshelf_core.search.coverage import plain
 from docshelf_core.search.engine import Ranking, rank
 from docshelf_core.search.passages import PASSAGE_CHARS, Passage, passages
@@ -72,9 +72,9 @@ class Found(TypedDict):
 def search_docs(shelf: Shelf, arguments: SearchDocs) -> Result:
     sources = shelf.sources(arguments.source)
     opened = shelf.open(sources)
-    scoped = scope(arguments.query, sources, opened.volumes)
-    volumes = shelf.with_vectors(_in_scope(opened, scoped))
-    ranking = rank(volumes, scoped.topic, arguments.limit, shelf.library.meaning, scoped.favoured)
+    scoped = scope(arguments.query, sources, opened.indexed_sources)
+    indexed_sources = shelf.with_vectors(_in_scope(opened, scoped))
+    ranking = rank(indexed_sources, scoped.topic, arguments.limit, shelf.runtime.semantic, scoped.favoured)
 
     budget = arguments.max_chars or _DEFAULT_CHARS + 250 * max(0, arguments.limit - 8)
     size = min(PASSAGE_CHARS, (budget - 300) // 5 + 40) if budget < _DEFAULT_CHARS else PASSAGE_CHARS
@@ -84,37 +84,37 @@ def search_docs(shelf: Shelf, arguments: SearchDocs) -> Result:
         "results": [],
         "excerpts": [],
         "failedSources": failed_sources(opened.failures),
-        "checked": checked(volumes),
+        "checked": checked(indexed_sources),
     }
-    notes = stale_notes(volumes) + _ranking_notes(shelf, volumes, ranking)
-    missed = len(volumes) < len(opened.volumes) and _may_be_elsewhere(ranking)
-    notes += _describe_scope(data, scoped, arguments.query, volumes, opened, missed)
+    notes = stale_notes(indexed_sources) + _ranking_notes(shelf, indexed_sources, ranking)
+    missed = len(indexed_sources) < len(opened.indexed_sources) and _may_be_elsewhere(ranking)
+    notes += _describe_scope(data, scoped, arguments.query, indexed_sources, opened, missed)
 
     ending = f"\n\nChecked {data['checked']}.{_credits(ranking)}{not_loaded(opened.failures)}"
     room = budget - len(ending) - sum(len(note) + 8 for note in notes) - 60  # the 60 is for a note on an argument
-    text, hits, shown = fitted(ranking.hits, found, room, len(volumes) > 1)
-    data["results"] = [page_entry(hit.info, hit.volume.source.id) for hit in hits]
+    text, hits, shown = fitted(ranking.hits, found, room, len(indexed_sources) > 1)
+    data["results"] = [page_entry(hit.info, hit.indexed.source.id) for hit in hits]
     data["excerpts"] = list(map(_excerpt, shown))
     if not hits:
         missing = " in the sources that loaded" if opened.failures else ""
-        text = f'No page{missing} matches "{echo(arguments.query)}". Try other words, or browse with list_docs.'
+        text = f'No page{missing} matches "{one_line(arguments.query)}". Try other words, or browse with list_docs.'
     return Result(text + ending, data, notes)
 
 
-def _in_scope(opened: Opened, scoped: Scope) -> list[Volume]:
+def _in_scope(opened: Opened, scoped: Scope) -> list[IndexedSource]:
     if not scoped.named:
-        return opened.volumes
-    if not any(volume.source.id in scoped.named for volume in opened.volumes):
+        return opened.indexed_sources
+    if not any(indexed.source.id in scoped.named for indexed in opened.indexed_sources):
         failure = next(failure for failure in opened.failures if failure.source in scoped.named)
         if not scoped.unverified:
             message = f"The query names {failure.source}, which could not be loaded: {failure.reason}. "
             raise SourceError(message + "This is an outage, not a gap in the docs.", failure.kind)
         scoped.named = []
-        return opened.volumes
-    return [volume for volume in opened.volumes if volume.source.id in scoped.named + scoped.companions]
+        return opened.indexed_sources
+    return [indexed for indexed in opened.indexed_sources if indexed.source.id in scoped.named + scoped.companions]
 
 
-def _ranking_notes(shelf: Shelf, volumes: list[Volume], ranking: Ranking) -> list[str]:
+def _ranking_notes(shelf: Shelf, indexed_sources: list[IndexedSource], ranking: Ranking) -> list[str]:
     notes = []
     if corrections := ranking.query.corrections:
         notes.append("Corrected " + ", ".join(f'"{old}" to "{new}"' for old, new in corrections.items()) + ".")
@@ -122,24 +122,24 @@ def _ranking_notes(shelf: Shelf, volumes: list[Volume], ranking: Ranking) -> lis
         notes.append(
             "The docs may not cover this: no passage matches much of the query. These are only the nearest pages."
         )
-    meaning = shelf.library.meaning
-    if not meaning.enabled:
+    semantic = shelf.runtime.semantic
+    if not semantic.enabled:
         notes.append("Lexical search only: the embedding model is off.")
-    elif waiting := [volume.source.id for volume in volumes if meaning.is_due(volume)]:
+    elif waiting := [indexed.source.id for indexed in indexed_sources if semantic.is_due(indexed)]:
         notes.append(f"Lexical search only in {', '.join(waiting)}: the model or its vectors are not ready.")
     shelf.complete &= not ranking.lacked_meaning
     return notes
 
 
 def _describe_scope(
-    data: Found, scoped: Scope, query: str, searched: list[Volume], opened: Opened, missed: bool
+    data: Found, scoped: Scope, query: str, searched: list[IndexedSource], opened: Opened, missed: bool
 ) -> list[str]:
     """Record in the data how platform words changed the search, and return the same as notes."""
-    notes, ids = [], [volume.source.id for volume in searched]
-    if scoped.topic != query or len(searched) < len(opened.volumes):
+    notes, ids = [], [indexed.source.id for indexed in searched]
+    if scoped.topic != query or len(searched) < len(opened.indexed_sources):
         data["searched"] = {"query": scoped.topic, "sources": ids}
-        if len(opened.volumes) > 1:
-            notes.append(f'The query names a platform: searched {", ".join(ids)} for "{echo(scoped.topic)}".')
+        if len(opened.indexed_sources) > 1:
+            notes.append(f'The query names a platform: searched {", ".join(ids)} for "{one_line(scoped.topic)}".')
     if scoped.favoured and len(searched) > 1:
         data["preferred"] = scoped.favoured
         notes.append(f"Ranked {', '.join(scoped.favoured)} higher, for a word in the query.")
@@ -148,7 +148,7 @@ def _describe_scope(
         notes.append(
             f'Left out "{word}" as a platform, but {source} did not load, so it may be part of a feature name.'
         )
-    others = [volume for volume in opened.volumes if volume.source.id not in ids]
+    others = [indexed for indexed in opened.indexed_sources if indexed.source.id not in ids]
     if missed and (elsewhere := _titled_with(others, scoped.topic)):
         data["elsewhere"] = elsewhere
         notes.append(f"These sources have a page on the topic: {', '.join(elsewhere)}.")
@@ -165,17 +165,17 @@ def _may_be_elsewhere(ranking: Ranking) -> bool:
     )
 
 
-def _titled_with(volumes: list[Volume], topic: str) -> list[str]:
+def _titled_with(indexed_sources: list[IndexedSource], topic: str) -> list[str]:
     """The sources whose best page for a topic has its rarest word in the title."""
-    ranking = rank(volumes, topic, 25)
+    ranking = rank(indexed_sources, topic, 25)
     rarest = max(ranking.needles, key=ranking.needles.__getitem__, default="")
-    best = {hit.volume.source.id: hit for hit in reversed(ranking.hits)}
-    ids = [volume.source.id for volume in volumes]
+    best = {hit.indexed.source.id: hit for hit in reversed(ranking.hits)}
+    ids = [indexed.source.id for indexed in indexed_sources]
     return [source for source in ids if source in best and rarest in plain(best[source].info.title)]
 
 
 def _credits(ranking: Ranking) -> str:
-    credits = dict.fromkeys(hit.volume.source.credit for hit in ranking.hits)
+    credits = dict.fromkeys(hit.indexed.source.credit for hit in ranking.hits)
     return "".join(f" {credit.rstrip('.')}." for credit in credits if credit)
 
 
@@ -185,7 +185,7 @@ def _excerpt(passage: Passage) -> Excerpt:
         "title": info.title,
         "url": info.url,
         "path": info.path,
-        "source": passage.hit.volume.source.id,
+        "source": passage.hit.indexed.source.id,
         "heading": passage.heading,
         "anchor": passage.anchor,
         "excerpt": passage.text,

@@ -4,11 +4,11 @@ import re
 from bisect import bisect_right
 from urllib.parse import unquote
 
-from docshelf.tools.declaration import Result, Tool
-from docshelf.tools.docset_access import FIRST_USE_SECONDS, serves_docsets
-from docshelf.tools.docset_pages import DocsetPage, PageArguments, open_page
-from docshelf.tools.listing import LIST_CHARS, fitting
-from docshelf_core.markdown.document import Heading
+from docshelf.toolkit.declaration import Result, Tool
+from docshelf.toolkit.docset_access import FIRST_USE_SECONDS, serves_docsets
+from docshelf.toolkit.docset_pages import DocsetPage, PageArguments, open_page
+from docshelf.toolkit.listing import LIST_CHARS, fitting
+from docshelf_core.formats.markdown.document import Heading
 from docshelf_core.shelf import Shelf
 
 _TITLE_CHARS = 100

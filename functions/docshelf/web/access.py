@@ -9,8 +9,8 @@ from starlette.types import Scope
 
 from docshelf.web.refusal import Refusal
 from docshelf.web.settings import HttpSettings, is_loopback
-from docshelf_core.errors import ConfigError, echo
-from docshelf_core.library import Library
+from docshelf_core.errors import ConfigError, one_line
+from docshelf_core.runtime import Runtime
 
 
 class Caller(NamedTuple):
@@ -20,9 +20,9 @@ class Caller(NamedTuple):
 
 
 class Access:
-    def __init__(self, library: Library, settings: HttpSettings) -> None:
-        on_lambda = bool(library.settings.lambda_function)
-        is_local = library.settings.sam_local if on_lambda else settings.on_loopback
+    def __init__(self, runtime: Runtime, settings: HttpSettings) -> None:
+        on_lambda = bool(runtime.settings.lambda_function)
+        is_local = runtime.settings.sam_local if on_lambda else settings.on_loopback
         self._settings = settings
         # `sam local invoke` fills the token's variable with a reference that it cannot resolve.
         self._token = None if on_lambda and is_local else settings.token
@@ -30,11 +30,11 @@ class Access:
         self.needs_token = not (self._trusts_all or settings.public)
         self._hosts = {*settings.allowed_hosts, *_bound_names(settings.host)}
         if not (is_local or settings.token or settings.public):
-            place = "A deployed function" if on_lambda else f"A server on {echo(settings.host)}"
+            place = "A deployed function" if on_lambda else f"A server on {one_line(settings.host)}"
             raise ConfigError(
                 f"{place} can be reached by others: set DOCSHELF_TOKEN, or DOCSHELF_PUBLIC=true to let anyone read."
             )
-        guarded = [source.id for source in library.config.sources if source.headers_from_env]
+        guarded = [source.id for source in runtime.config.sources if source.reach().secret_headers]
         if settings.public and guarded:
             raise ConfigError(
                 f"Source {guarded[0]} is fetched with credentials, so it cannot be public: "
@@ -46,12 +46,14 @@ class Access:
         host, origin = ",".join(headers.getlist("host")).lower(), ",".join(headers.getlist("origin")).lower()
         is_our_name = self._is_our_name(host, scope)
         if self._settings.checks_host and not is_our_name:
-            raise Refusal(403, f'Host "{echo(host)}" is not allowed. The operator can add it to MCP_ALLOWED_HOSTS.')
+            raise Refusal(403, f'Host "{one_line(host)}" is not allowed. The operator can add it to MCP_ALLOWED_HOSTS.')
         # A rebound name is its own origin too, so being the same counts only under a name of ours.
         is_own_page = is_our_name and origin in (f"http://{host}", f"https://{host}")
         is_stranger = "origin" in headers and not is_own_page and origin not in self._settings.cors_origins
         if is_stranger and "*" not in self._settings.cors_origins:
-            raise Refusal(403, f'Origin "{echo(origin)}" is not allowed. The operator can add it to MCP_CORS_ORIGIN.')
+            raise Refusal(
+                403, f'Origin "{one_line(origin)}" is not allowed. The operator can add it to MCP_CORS_ORIGIN.'
+            )
         scheme, _, token = headers.get("authorization", "").partition(" ")
         has_token = scheme.lower() == "bearer" and _matches(token.strip(), self._token)
         return Caller(

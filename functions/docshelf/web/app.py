@@ -9,20 +9,20 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from docshelf.tools import registry
+from docshelf.toolkit import tool_list
 from docshelf.web.access import Access
 from docshelf.web.gate import PROBES, Gate
 from docshelf.web.settings import HttpSettings
 from docshelf.web.tool_routes import ToolRoutes
 from docshelf.web.traffic import Traffic
-from docshelf_core.library import Library
+from docshelf_core.runtime import Runtime
 
 
 def create_app(
-    library: Library, http_settings: HttpSettings, names: Sequence[str] = registry.NAMES, *, mcp: bool = True
+    runtime: Runtime, http_settings: HttpSettings, names: Sequence[str] = tool_list.NAMES, *, mcp: bool = True
 ) -> FastAPI:
     """Without `mcp`, only the named tools' own routes, and none of the imports that the others need."""
-    access, traffic = Access(library, http_settings), Traffic(library, public=http_settings.public)
+    access, traffic = Access(runtime, http_settings), Traffic(runtime, public=http_settings.public)
     app = FastAPI(
         openapi_url="/openapi.json" if mcp else None,
         docs_url=None,  # Swagger and ReDoc load their scripts from a third party
@@ -31,7 +31,7 @@ def create_app(
         exception_handlers={HTTPException: _no_route},
     )
     app.add_middleware(Gate, http_settings, access, traffic)
-    tools = ToolRoutes(library, names, traffic, public=http_settings.public)
+    tools = ToolRoutes(runtime, names, traffic, public=http_settings.public)
     app.add_route("/tools/{name}", tools.tool, ["GET", "POST"])
     if "read_doc" in names:
         app.add_route("/docs/{source}/{page:path}", tools.page)
@@ -43,9 +43,9 @@ def create_app(
     from docshelf.web.openapi import describe
     from docshelf.web.page import Page
 
-    endpoint = McpRoute(library, names, traffic, public=http_settings.public)
+    endpoint = McpRoute(runtime, names, traffic, public=http_settings.public)
     app.router.routes.insert(0, Route(http_settings.path, endpoint, methods=["POST"]))
-    health = Health(library, traffic)
+    health = Health(runtime, traffic)
     for path in PROBES:
         app.add_route(path, health.probe)
     page = Page(tools, health, names, http_settings.path, access.needs_token)
@@ -55,7 +55,7 @@ def create_app(
     app.add_route("/page/sources", page.sources)
     app.add_route("/page/views/{name}", page.view)
     app.openapi = cache(  # type: ignore[method-assign]
-        lambda: describe(registry.offered(library.config, names), needs_token=access.needs_token)
+        lambda: describe(tool_list.offered(runtime.config, names), needs_token=access.needs_token)
     )
     app.state.traffic, app.state.health = traffic, health
     return app

@@ -10,11 +10,11 @@ from starlette.responses import JSONResponse, Response
 
 from docshelf import __version__
 from docshelf.status import SourceStatus, source_statuses
-from docshelf.tools.declaration import CALL_SECONDS
+from docshelf.toolkit.declaration import CALL_SECONDS
 from docshelf.web.traffic import Traffic, caller_of
 from docshelf.workers import on_worker
 from docshelf_core.errors import DocshelfError, StoreError
-from docshelf_core.library import Library
+from docshelf_core.runtime import Runtime
 from docshelf_core.shelf import Shelf
 
 _REMOTE_SECONDS = 10  # between looks at a store that bills each read
@@ -27,28 +27,28 @@ class Seen(NamedTuple):
 
 
 class Health:
-    def __init__(self, library: Library, traffic: Traffic) -> None:
-        self._library, self._traffic = library, traffic
+    def __init__(self, runtime: Runtime, traffic: Traffic) -> None:
+        self._runtime, self._traffic = runtime, traffic
         self._seen = Seen([], [])
         self._keep_until = 0.0
         self._opening: threading.Thread | None = None
 
     def open_sources(self) -> None:
         """In the background, unless that is under way, or on Lambda, where nothing runs after the response."""
-        if not self._library.settings.lambda_function and not (self._opening and self._opening.is_alive()):
+        if not self._runtime.settings.lambda_function and not (self._opening and self._opening.is_alive()):
             self._opening = threading.Thread(target=self._open, daemon=True)
             self._opening.start()
 
     def _open(self) -> None:
-        shelf = Shelf(self._library, self._library.job(CALL_SECONDS))
+        shelf = Shelf(self._runtime, self._runtime.job(CALL_SECONDS))
         with suppress(DocshelfError):  # each source's error is stored, and reported from there
-            shelf.with_vectors(shelf.open(shelf.sources()).volumes)
+            shelf.with_vectors(shelf.open(shelf.sources()).indexed_sources)
 
     async def look(self) -> Seen:
         """How the sources stand, without a request to any of them."""
         if time.monotonic() >= self._keep_until:
-            self._seen = await on_worker(lambda: _look(self._library))
-            self._keep_until = time.monotonic() + (_REMOTE_SECONDS if self._library.stores.remote else 0)
+            self._seen = await on_worker(lambda: _look(self._runtime))
+            self._keep_until = time.monotonic() + (_REMOTE_SECONDS if self._runtime.stores.remote else 0)
         return self._seen
 
     async def probe(self, request: Request) -> Response:
@@ -64,11 +64,11 @@ class Health:
             report |= {
                 "inFlightRequests": traffic.slots.running,
                 "queuedRequests": traffic.slots.queued,
-                "maxConcurrentRequests": self._library.config.limits.concurrent_requests,
+                "maxConcurrentRequests": self._runtime.config.limits.concurrent_requests,
                 "inFlightBodyBytes": traffic.bodies.held,
-                "outbound": self._library.fetcher.load(),
+                "outbound": self._runtime.fetcher.load(),
                 "upstream": {"failing": failing},
-                "cache": self._library.pages.stats(),
+                "cache": self._runtime.pages.stats(),
                 "fullText": {"sources": len(whole), "sections": sum(source.pages for source in whole)},
             }
         is_down = traffic.draining or (request.scope["path"] == "/ready" and status in _NOT_READY)
@@ -76,7 +76,7 @@ class Health:
 
     def _judge(self, sources: list[SourceStatus], is_failing: bool) -> tuple[str, list[str]]:
         """The gravest status that applies, and the reason for each that does."""
-        traffic, outbound = self._traffic, self._library.fetcher.load()
+        traffic, outbound = self._traffic, self._runtime.fetcher.load()
         is_empty = bool(sources) and not any(source.pages for source in sources)
         findings = [
             (traffic.draining, "shutting_down", "a signal to stop was received"),
@@ -93,15 +93,15 @@ class Health:
         return found[0][0] if found else "ok", [reason for _, reason in found]
 
 
-def _look(library: Library) -> Seen:
+def _look(runtime: Runtime) -> Seen:
     try:
-        sources = source_statuses(library)
+        sources = source_statuses(runtime)
     except StoreError as error:
         sources = [SourceStatus("docsets", "Installed docsets", "docset", "", "failed", error=str(error))]
     failing = [
         (each.id, "index", each.error, "stale copy" if each.pages else "nothing") for each in sources if each.error
     ]
-    for volume in filter(None, map(library.keeper.held, library.configured)):
-        gaps = [problem for problem in volume.pack.problems if problem.kind == "unreachable"]
-        failing += [(volume.source.id, gap.part, gap.reason, "nothing") for gap in gaps]
+    for indexed in filter(None, map(runtime.packs.held, runtime.configured)):
+        gaps = [problem for problem in indexed.pack.missing if problem.kind == "unreachable"]
+        failing += [(indexed.source.id, gap.part, gap.reason, "nothing") for gap in gaps]
     return Seen(sources, [dict(zip(("source", "part", "reason", "serving"), each, strict=True)) for each in failing])

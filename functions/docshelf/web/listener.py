@@ -13,7 +13,7 @@ from uvicorn.protocols.http.h11_impl import H11Protocol
 
 from docshelf.web.settings import HttpSettings
 from docshelf.web.traffic import Traffic
-from docshelf_core.errors import DocshelfError, echo
+from docshelf_core.errors import DocshelfError, one_line
 
 log = logging.getLogger(__name__)
 
@@ -29,7 +29,9 @@ def listen(settings: HttpSettings) -> tuple[socket.socket, str]:
         bound = socket.create_server((host, settings.port), family=family, dualstack_ipv6=host == "::")
     except (OSError, ValueError, TypeError) as error:
         advice = "choose another --host or --port"
-        raise DocshelfError(f"Cannot listen on {echo(shown)}:{settings.port}: {echo(error)}; {advice}.") from None
+        raise DocshelfError(
+            f"Cannot listen on {one_line(shown)}:{settings.port}: {one_line(error)}; {advice}."
+        ) from None
     # asyncio turns Nagle's algorithm off only on sockets that it made; accepted ones inherit this.
     bound.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return bound, f"http://{'localhost' if host in ('0.0.0.0', '::') else shown}:{bound.getsockname()[1]}"

@@ -13,24 +13,24 @@ from starlette.requests import Request
 from starlette.types import Message, Receive, Scope, Send
 
 from docshelf.mcp_server.server import Context, create_server
-from docshelf.tools import registry
-from docshelf.tools.declaration import CALL_SECONDS
+from docshelf.toolkit import tool_list
+from docshelf.toolkit.declaration import CALL_SECONDS
 from docshelf.web.refusal import INVALID_REQUEST, Refusal
 from docshelf.web.traffic import Traffic, caller_of
 from docshelf_core.errors import BadInput
 from docshelf_core.job import Job
-from docshelf_core.library import Library
+from docshelf_core.runtime import Runtime
 
 _PARSE_ERROR = -32700
 
 
 class McpRoute:
-    def __init__(self, library: Library, names: Sequence[str], traffic: Traffic, *, public: bool) -> None:
-        self._library, self._names, self._traffic, self._public = library, tuple(names), traffic, public
+    def __init__(self, runtime: Runtime, names: Sequence[str], traffic: Traffic, *, public: bool) -> None:
+        self._runtime, self._names, self._traffic, self._public = runtime, tuple(names), traffic, public
         self._server = lru_cache(32)(self._new_server)
 
     def _new_server(self, names: tuple[str, ...], may_change: bool) -> Server[Any]:
-        return create_server(self._library, names, self._job, public=self._public, may_change=may_change)
+        return create_server(self._runtime, names, self._job, public=self._public, may_change=may_change)
 
     def _job(self, context: Context, seconds: float) -> Job:
         assert context.request is not None
@@ -45,9 +45,9 @@ class McpRoute:
         async with self._traffic.bodies.read(request, caller.client) as body:
             method, params = _call(body)
             is_call = method == "tools/call" and params.get("name") in names
-            tool = registry.declared(params["name"]) if is_call else None
+            tool = tool_list.declared(params["name"]) if is_call else None
             # Only a stream can carry progress, and only a long call that no gateway buffers has use for it.
-            is_long = tool and tool.local_seconds > CALL_SECONDS and not self._library.settings.lambda_function
+            is_long = tool and tool.local_seconds > CALL_SECONDS and not self._runtime.settings.lambda_function
             stream = bool(is_long and takes_events and _wants_progress(params))
             server = self._server(names, caller.may_change)
             if tool or method == "resources/read":
@@ -60,7 +60,7 @@ class McpRoute:
         if not request.scope["query_string"]:
             return self._names
         try:
-            wanted = registry.select(",".join(request.query_params.getlist("tools")))
+            wanted = tool_list.select(",".join(request.query_params.getlist("tools")))
         except BadInput as error:
             raise Refusal(400, str(error), code=INVALID_REQUEST) from None
         return tuple(name for name in self._names if name in wanted)

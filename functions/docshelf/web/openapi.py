@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from docshelf import __version__
-from docshelf.tools.arguments import Schema, input_schema, output_schema
-from docshelf.tools.declaration import Tool
+from docshelf.toolkit.arguments import Schema, input_schema, output_schema
+from docshelf.toolkit.declaration import Tool
 
 _TEXT = {"type": "string"}
 _ERROR = {"type": "object", "properties": {"error": _TEXT}, "required": ["error"]}

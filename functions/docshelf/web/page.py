@@ -12,7 +12,7 @@ from docshelf.web.caching import validated
 from docshelf.web.health import Health
 from docshelf.web.refusal import Refusal
 from docshelf.web.tool_routes import ToolRoutes
-from docshelf_core.errors import echo
+from docshelf_core.errors import one_line
 
 _FOLDER = Path(__file__).with_name("static")
 _FILES = {"page.js": "text/javascript", "page.css": "text/css", "icon.svg": "image/svg+xml"}
@@ -42,7 +42,7 @@ class Page:
         """How to connect. Behind a proxy only the browser knows the server's address, so it passes that."""
         from docshelf.clients import client_snippets
 
-        url = echo(request.query_params.get("base", request.base_url), 300).rstrip("/") + self._mcp_path
+        url = one_line(request.query_params.get("base", request.base_url), 300).rstrip("/") + self._mcp_path
         clients = [snippets._asdict() for snippets in client_snippets(url, token=self._needs_token)]
         return JSONResponse({"version": __version__, "url": url, "needsToken": self._needs_token, "clients": clients})
 

@@ -8,12 +8,12 @@ from urllib.parse import urlsplit
 
 from pydantic import Field
 
+from docshelf.toolkit.arguments import Arguments
+from docshelf.toolkit.changes_since import DAY_SECONDS, observed
+from docshelf.toolkit.declaration import Result, Tool
+from docshelf.toolkit.paging import cut
+from docshelf.toolkit.provenance import reading_notes, source_line
 from docshelf.tools import search_docs
-from docshelf.tools.arguments import Arguments
-from docshelf.tools.changes_since import DAY_SECONDS, observed
-from docshelf.tools.declaration import Result, Tool
-from docshelf.tools.paging import cut
-from docshelf.tools.provenance import reading_notes, source_line
 from docshelf.web.rendering import rendered
 from docshelf_core.shelf import ALL, Shelf
 
@@ -30,7 +30,7 @@ class Search(Arguments):
 
 def search(shelf: Shelf, arguments: Search) -> Result:
     """The answer that an agent gets, with its excerpts rendered too."""
-    answer = search_docs.TOOL.call(shelf.library, arguments.model_dump(), shelf.job)
+    answer = search_docs.TOOL.call(shelf.runtime, arguments.model_dump(), shelf.job)
     if answer.error:
         raise answer.error
     data = answer.data or {}
@@ -64,11 +64,11 @@ def changes(shelf: Shelf, _arguments: Arguments) -> Result:
     start = time.time() - _RECENT_DAYS * DAY_SECONDS
     notes: list[str] = []
     found, began = [], []
-    for volume in shelf.open(shelf.sources()).volumes:
-        history = observed(shelf, volume, notes)
+    for indexed in shelf.open(shelf.sources()).indexed_sources:
+        history = observed(shelf, indexed, notes)
         began += [history.observation.began] if history.observation else []
         if ledger := history.ledger:
-            found += [(change, volume.source.id) for change in ledger.net_changes(ledger.first_since(start))]
+            found += [(change, indexed.source.id) for change in ledger.net_changes(ledger.first_since(start))]
     newest = [
         {"source": source, "kind": change.kind, "title": change.title, "url": change.url, "at": change.at}
         | {"sections": [section.title for section in change.sections[:3]]}

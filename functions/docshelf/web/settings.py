@@ -9,7 +9,7 @@ from typing import Annotated, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
-from docshelf_core.errors import ConfigError, echo
+from docshelf_core.errors import ConfigError, one_line
 from docshelf_core.validation import from_environment
 
 _HOST = r"([a-z0-9_]([a-z0-9_.-]*[a-z0-9])?|\[[0-9a-f:.]+\])(:\d{1,5})?"
@@ -24,7 +24,7 @@ def _items(value: str) -> list[str]:
 def _hosts(value: str) -> list[str]:
     for host in _items(value):
         if not re.fullmatch(_HOST, host):
-            raise ValueError(f'"{echo(host)}" is not a host; write docs.example.com or docs.example.com:8443')
+            raise ValueError(f'"{one_line(host)}" is not a host; write docs.example.com or docs.example.com:8443')
     return _items(value)
 
 
@@ -32,7 +32,7 @@ def _origins(value: str) -> list[str]:
     origins = [re.sub(r"^(http://.*):80$|^(https://.*):443$", r"\1\2", each.rstrip("/")) for each in _items(value)]
     for origin in origins:
         if origin != "*" and not re.fullmatch(rf"[a-z][a-z0-9+.-]*://{_HOST}", origin):
-            raise ValueError(f'"{echo(origin)}" is not an origin; write https://app.example.com, or *')
+            raise ValueError(f'"{one_line(origin)}" is not an origin; write https://app.example.com, or *')
     return origins
 
 
@@ -94,4 +94,4 @@ def _refuse_misspelt(known: set[str], environ: Mapping[str, str]) -> None:
     unset = [name for name in known if not environ.get(name, "").strip()]
     for name in environ.keys() - known:
         if environ[name].strip() and (meant := get_close_matches(name.upper(), unset, 1, _NEAR_ENOUGH)):
-            raise ConfigError(f"{echo(name)} is not a setting. Did you mean {meant[0]}? Rename it or unset it.")
+            raise ConfigError(f"{one_line(name)} is not a setting. Did you mean {meant[0]}? Rename it or unset it.")

@@ -6,8 +6,8 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
-from docshelf_core.config import Limits
 from docshelf_core.errors import Busy
+from docshelf_core.options import Limits
 
 WAIT_SECONDS = 10
 SLOW_SECONDS = 2

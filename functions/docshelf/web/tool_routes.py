@@ -9,22 +9,22 @@ from starlette.datastructures import QueryParams
 from starlette.requests import Request
 from starlette.responses import Response
 
-from docshelf.tools import registry
-from docshelf.tools.arguments import input_schema
-from docshelf.tools.declaration import NEEDS_TOKEN, Answer, Tool
+from docshelf.toolkit import tool_list
+from docshelf.toolkit.arguments import input_schema
+from docshelf.toolkit.declaration import NEEDS_TOKEN, Answer, Tool
 from docshelf.web.caching import edge_headers, validated
 from docshelf.web.refusal import Refusal, needs_token, too_busy
 from docshelf.web.traffic import Traffic, caller_of
 from docshelf.workers import on_worker
 from docshelf_core.errors import BadInput, Busy, DocshelfError, NotFound, SourceError, StoreError
 from docshelf_core.job import Job
-from docshelf_core.library import Library
+from docshelf_core.runtime import Runtime
 from docshelf_core.shelf import ALL, Shelf
 
 
 class ToolRoutes:
-    def __init__(self, library: Library, names: Sequence[str], traffic: Traffic, *, public: bool) -> None:
-        self._library, self._names, self._traffic, self._public = library, names, traffic, public
+    def __init__(self, runtime: Runtime, names: Sequence[str], traffic: Traffic, *, public: bool) -> None:
+        self._runtime, self._names, self._traffic, self._public = runtime, names, traffic, public
 
     async def tool(self, request: Request) -> Response:
         tool, caller = self.find(request.path_params["name"]), caller_of(request.scope)
@@ -53,23 +53,23 @@ class ToolRoutes:
             try:
                 if name.strip().lower() in (ALL, ""):
                     raise BadInput("Name one source: /docs/SOURCE/PAGE.")
-                root = Shelf(self._library, job).sources(name)[0].root
+                root = Shelf(self._runtime, job).sources(name)[0].root
             except DocshelfError as error:
                 return Answer(str(error), error=NotFound() if isinstance(error, BadInput) else error)
-            return tool.call(self._library, given | {"url": root + page + anchor}, job)
+            return tool.call(self._runtime, given | {"url": root + page + anchor}, job)
 
         answer = await self._run(request, tool, read)
         return self._respond(request, answer, answer.text.encode(), "text/markdown")
 
     def find(self, name: str) -> Tool[Any]:
         try:
-            return registry.find(name, self._library.config, self._names)
+            return tool_list.find(name, self._runtime.config, self._names)
         except BadInput as error:
             raise Refusal(404, str(error)) from None
 
     async def call(self, request: Request, tool: Tool[Any], given: Mapping[str, Any]) -> Answer:
         """The tool's answer, within the caller's limits. An error is raised as its refusal."""
-        return await self._run(request, tool, lambda job: tool.call(self._library, given, job))
+        return await self._run(request, tool, lambda job: tool.call(self._runtime, given, job))
 
     async def _run(self, request: Request, tool: Tool[Any], work: Callable[[Job], Answer]) -> Answer:
         async with self._traffic.turn(request.scope, tool.cost):

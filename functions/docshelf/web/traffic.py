@@ -5,13 +5,13 @@ from dataclasses import replace
 
 from starlette.types import Scope
 
-from docshelf.tools.declaration import CALL_SECONDS
+from docshelf.toolkit.declaration import CALL_SECONDS
 from docshelf.web.access import Caller
 from docshelf.web.bodies import Bodies
 from docshelf.web.budget import Budget
 from docshelf.web.slots import Slots
 from docshelf_core.job import Job
-from docshelf_core.library import Library
+from docshelf_core.runtime import Runtime
 
 _MARGIN_SECONDS = 1.5  # for answering with what there is, before Lambda stops the function
 
@@ -22,10 +22,10 @@ def caller_of(scope: Scope) -> Caller:
 
 
 class Traffic:
-    def __init__(self, library: Library, *, public: bool) -> None:
-        limits = library.config.limits
-        shared = library.stores.records if library.settings.lambda_function and library.stores.remote else None
-        self._library, self._limits, self._public = library, limits, public
+    def __init__(self, runtime: Runtime, *, public: bool) -> None:
+        limits = runtime.config.limits
+        shared = runtime.stores.records if runtime.settings.lambda_function and runtime.stores.remote else None
+        self._runtime, self._limits, self._public = runtime, limits, public
         self._downloads = Budget("uncached pages", limits.uncached_pages_per_minute, shared)
         self.rate = Budget("request units", limits.rate_units_per_minute, shared)
         self.probes = Budget("probes", limits.rate_units_per_minute)
@@ -42,9 +42,9 @@ class Traffic:
         return self.slots.hold(client)
 
     def job(self, scope: Scope, local_seconds: float = CALL_SECONDS) -> Job:
-        seconds = CALL_SECONDS if self._library.settings.lambda_function else local_seconds
+        seconds = CALL_SECONDS if self._runtime.settings.lambda_function else local_seconds
         if context := scope.get("aws.context"):
             seconds = min(seconds, context.get_remaining_time_in_millis() / 1000 - _MARGIN_SECONDS)
         client = caller_of(scope).client
-        job = self._library.job(seconds)
+        job = self._runtime.job(seconds)
         return replace(job, admit_download=lambda: self._downloads.spend(client), public=self._public)

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
-from docshelf_core.errors import SourceError, echo
+from docshelf_core.errors import SourceError, one_line
 
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 _HOST_AND_PORT = re.compile(r"(?:[\w.-]+|\[[0-9A-Fa-f:.]+\])(?::\d*)?")
@@ -43,7 +43,7 @@ class Access:
             # The address is not quoted, because it may hold a password.
             raise SourceError("Only http:// and https:// addresses without credentials are fetched", "file")
         advice = f"; to allow it, add it to `{self.setting}`" if self.setting else ""
-        raise SourceError(f"{echo(origin)} is not a host that this source may fetch from{advice}", "file")
+        raise SourceError(f"{one_line(origin)} is not a host that this source may fetch from{advice}", "file")
 
     def headers_for(self, url: str) -> dict[str, str]:
         return self.secrets() if self.secret_headers and origin_of(url) == self.secret_origin else {}

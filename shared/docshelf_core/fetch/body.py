@@ -3,7 +3,7 @@
 import zlib
 from collections.abc import Iterable, Iterator
 
-from docshelf_core.errors import SourceError, echo
+from docshelf_core.errors import SourceError, one_line
 
 _STEP_BYTES = 1 << 18
 # Text packs about 5 to 1, and gzip's best is 1,032 to 1. Small bodies may pack as well as they like.
@@ -20,7 +20,7 @@ class Interrupted(SourceError):
 
 def too_large(url: str, max_bytes: int) -> SourceError:
     limit = f"{max_bytes // 1_000_000} MB" if max_bytes >= 1_000_000 else f"{max_bytes:,} bytes"
-    return SourceError(f"{echo(url)} is larger than the limit of {limit}", "file")
+    return SourceError(f"{one_line(url)} is larger than the limit of {limit}", "file")
 
 
 def decoded(pieces: Iterable[bytes], encoding: str, url: str, max_bytes: int) -> Iterator[bytes]:
@@ -28,7 +28,7 @@ def decoded(pieces: Iterable[bytes], encoding: str, url: str, max_bytes: int) ->
         # What arrives is capped too, because a stream can go on for ever and unpack to nothing.
         pieces = _inflated(_capped(pieces, url, max_bytes, slack=_STEP_BYTES), url)
     elif encoding not in {"", "identity"}:
-        raise SourceError(f"{echo(url)} came in the encoding {echo(encoding)}, which was not asked for", "file")
+        raise SourceError(f"{one_line(url)} came in the encoding {one_line(encoding)}, which was not asked for", "file")
     return _capped(pieces, url, max_bytes)
 
 
@@ -53,10 +53,10 @@ def _inflated(pieces: Iterable[bytes], url: str) -> Iterator[bytes]:
                 unpacked += len(step)
                 if unpacked > max(_SMALL_BYTES, _MOST_RATIO * received):
                     limit = f"the limit of {_MOST_RATIO} times its compressed size"
-                    raise SourceError(f"{echo(url)} is larger than {limit}", "file")
+                    raise SourceError(f"{one_line(url)} is larger than {limit}", "file")
                 yield step
                 piece = stream.unused_data if stream.eof else stream.unconsumed_tail
     except zlib.error:
-        raise Interrupted(f"{echo(url)} arrived damaged; try again later") from None
+        raise Interrupted(f"{one_line(url)} arrived damaged; try again later") from None
     if stream and not stream.eof:
-        raise Interrupted(f"{echo(url)} was cut short; try again later")
+        raise Interrupted(f"{one_line(url)} was cut short; try again later")

@@ -10,17 +10,17 @@ from typing import NamedTuple
 from weakref import WeakValueDictionary
 
 from docshelf_core import metrics
-from docshelf_core.errors import Busy, DocshelfError, OutOfTime, SourceError, echo
+from docshelf_core.errors import Busy, DocshelfError, OutOfTime, SourceError, one_line
 from docshelf_core.fetch import policy
 from docshelf_core.fetch.access import Access
 from docshelf_core.fetch.cached import Cached, Copy
 from docshelf_core.fetch.client import Fetcher, redirected
-from docshelf_core.fetch.memory import Memory
 from docshelf_core.fetch.policy import Entry, Failure
 from docshelf_core.fetch.response import Moved, Response
 from docshelf_core.fetch.slots import wait_limit
 from docshelf_core.fetch.stored import StoredPages
 from docshelf_core.job import Job
+from docshelf_core.memory import Memory
 from docshelf_core.store.base import Stores
 
 __all__ = ["FULL_TEXT_BYTES", "PAGE_BYTES", "Cached", "Moved", "PageCache"]
@@ -90,7 +90,7 @@ class PageCache:
                 raise
             reason = _detached(error) if isinstance(error, SourceError) else SourceError(str(error), "unreachable")
         if isinstance(reason, OutOfTime):
-            reason = SourceError(f"{echo(request.url)} did not answer in time", "unreachable")
+            reason = SourceError(f"{one_line(request.url)} did not answer in time", "unreachable")
             if job.deadline < request.job.deadline:
                 self._remember_failure(request, reason, had_copy=True, only_slow=True)
                 self._catch_up(request)

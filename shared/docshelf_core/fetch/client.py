@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, BinaryIO
 from urllib.parse import urljoin
 
-from docshelf_core.errors import SourceError, echo
+from docshelf_core.errors import SourceError, one_line
 from docshelf_core.fetch.access import Access, origin_of
 from docshelf_core.fetch.body import Interrupted, decoded, too_large
 from docshelf_core.fetch.response import Response, Validators
@@ -94,7 +94,7 @@ class Fetcher:
             if isinstance(answer, Response):
                 return replace(answer, redirects=redirects)
             url, redirects = redirected(url, answer, transfer.access), redirects + 1
-        raise SourceError(f"{echo(first_url)} redirects in a loop, or more than {MAX_REDIRECTS} times", "file")
+        raise SourceError(f"{one_line(first_url)} redirects in a loop, or more than {MAX_REDIRECTS} times", "file")
 
     def _attempt(self, url: str, transfer: _Transfer) -> Response | str:
         """The answer, or where it redirects to."""
@@ -123,7 +123,7 @@ class Fetcher:
 
     def _refusal(self, url: str, answer: "httpx.Response") -> SourceError:
         status = answer.status_code
-        message = f"{echo(url, 200)} answered HTTP {status}"
+        message = f"{one_line(url, 200)} answered HTTP {status}"
         if status < 500 and status not in {407, 408, 429}:
             return SourceError(message + _ADVICE.get(status, ""), "file", status)
         message += _ADVICE.get(status, "; try again later")
@@ -143,7 +143,7 @@ def redirected(url: str, location: str, access: Access) -> str:
     try:
         access.require(target)
     except SourceError as refusal:
-        raise SourceError(f"{echo(url)} redirects elsewhere. {refusal}", "file") from None
+        raise SourceError(f"{one_line(url)} redirects elsewhere. {refusal}", "file") from None
     return target
 
 

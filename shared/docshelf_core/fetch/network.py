@@ -7,7 +7,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 from urllib.request import getproxies, proxy_bypass
 
-from docshelf_core.errors import SourceError, echo
+from docshelf_core.errors import SourceError, one_line
 
 _CA_VARIABLES = ("SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "NODE_EXTRA_CA_CERTS")
 
@@ -33,7 +33,7 @@ def trusted_authorities() -> ssl.SSLContext:
                 else:
                     context.load_verify_locations(cafile=place)
             except OSError as error:
-                message = f"{variable} must name a file of PEM certificates: {echo(error.strerror or error)}"
+                message = f"{variable} must name a file of PEM certificates: {one_line(error.strerror or error)}"
                 raise SourceError(message, "unreachable") from None
     return context
 

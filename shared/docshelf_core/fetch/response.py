@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from docshelf_core.errors import SourceError, echo
+from docshelf_core.errors import SourceError, one_line
 
 
 class Validators(NamedTuple):
@@ -33,7 +33,9 @@ class Response:
         try:
             return self.body.decode(self.charset, errors="replace").removeprefix("\ufeff")
         except (LookupError, UnicodeError):
-            raise SourceError(f"{echo(self.url)} declares {echo(self.charset)}, not a text encoding", "file") from None
+            raise SourceError(
+                f"{one_line(self.url)} declares {one_line(self.charset)}, not a text encoding", "file"
+            ) from None
 
 
 class Moved(Exception):

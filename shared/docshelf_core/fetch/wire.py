@@ -17,7 +17,7 @@ from typing import Any, TypeVar, cast
 
 import httpx
 
-from docshelf_core.errors import OutOfTime, SourceError, echo
+from docshelf_core.errors import OutOfTime, SourceError, one_line
 from docshelf_core.fetch.access import origin_of
 from docshelf_core.fetch.body import Interrupted
 from docshelf_core.fetch.network import proxy_for, trusted_authorities
@@ -48,7 +48,7 @@ class Wire:
         try:
             request = httpx.Request("GET", url, headers=headers)
         except (httpx.InvalidURL, ValueError):
-            raise SourceError(f"{echo(url)} is not a valid address", "file") from None
+            raise SourceError(f"{one_line(url)} is not a valid address", "file") from None
         with _starting:
             idle = self._idle[site, proxy]
             transport = idle.pop() if idle else self._transport(site, proxy, proxy_setting)
@@ -160,15 +160,16 @@ class _Exchange:
         cause: BaseException | None = error
         while cause:
             if isinstance(cause, ssl.SSLCertVerificationError):
+                reason = one_line(getattr(cause, "verify_message", cause))
                 return SourceError(
-                    f"The certificate of {self._site} is not trusted ({echo(getattr(cause, 'verify_message', cause))})."
+                    f"The certificate of {self._site} is not trusted ({reason})."
                     " If a company proxy or authority signs it, set SSL_CERT_FILE to that authority's PEM file",
                     "unreachable",
                 )
             if isinstance(cause, ConnectionError) and cause.errno:
                 reason = os.strerror(cause.errno)
             cause = cause.exceptions[0] if isinstance(cause, ExceptionGroup) else cause.__cause__ or cause.__context__
-        return Interrupted(f"Cannot fetch from {self._site}{self._via}: {echo(reason or 'the connection failed')}")
+        return Interrupted(f"Cannot fetch from {self._site}{self._via}: {one_line(reason or 'the connection failed')}")
 
 
 @cache

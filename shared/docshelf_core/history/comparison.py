@@ -3,13 +3,12 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from docshelf_core.formats.markdown.document import Document
 from docshelf_core.history.diffs import Kind, difference
 from docshelf_core.history.ledger import Change, Held
-from docshelf_core.markdown.document import Document
 from docshelf_core.packs.pack import Pack
 from docshelf_core.sources.addresses import MARKDOWN_SUFFIXES, page_key
-from docshelf_core.sources.base import PageInfo
-from docshelf_core.sources.site.inputs import ABSENT, UNREACHED
+from docshelf_core.sources.base import ABSENT, UNREACHED, PageInfo
 
 
 class _Listed(NamedTuple):
@@ -38,7 +37,7 @@ class _Side:
 
     def may_lack(self, url: str) -> bool:
         """For a source without indexes: whether this page's file may be one that could not be read."""
-        reasons = [problem.reason for problem in self.pack.problems if len(self.pack.inputs) == 1]
+        reasons = [problem.reason for problem in self.pack.missing if len(self.pack.inputs) == 1]
         name = page_key(url).partition("/")[2]
         return any(name in reason or reason.endswith("…") for reason in reasons)
 

@@ -4,8 +4,8 @@ from collections import Counter, defaultdict, deque
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+from docshelf_core.formats.markdown.document import Document
 from docshelf_core.history.stamps import STAMP_LINES, has_only_new_stamps, may_hold_stamp
-from docshelf_core.markdown.document import Document
 
 Kind = Literal["added", "removed", "edited"]
 _CONTEXT_LINES = 2

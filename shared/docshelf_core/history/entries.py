@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from docshelf_core.docsets.archive import Entry
-from docshelf_core.docsets.source import DocsetSource
 from docshelf_core.history.versions import Version, parse_version
+from docshelf_core.sources.devdocs.archive import Entry
+from docshelf_core.sources.devdocs.source import DocsetSource
 
 
 class EntryChanges(NamedTuple):

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from docshelf_core.errors import StoreError
+from docshelf_core.formats.markdown.document import Document, Heading
 from docshelf_core.history.diffs import Kind, SectionChange
-from docshelf_core.markdown.document import Document, Heading
 
 FILE_NAME = "ledger.sqlite"
 MAX_REVISIONS = 100

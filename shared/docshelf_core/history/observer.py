@@ -10,16 +10,16 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from typing import NamedTuple
 
-from docshelf_core.docsets.source import CONVERSION, DocsetSource
 from docshelf_core.errors import StoreError
 from docshelf_core.history.ledger import FILE_NAME, Change, Held, Ledger, LedgerDamaged, append
-from docshelf_core.packs.depot import Volume
 from docshelf_core.packs.heads import source_digest
 from docshelf_core.packs.layout import PACK_FORMAT
 from docshelf_core.packs.pack import Pack, PackDamaged
+from docshelf_core.packs.store import IndexedSource
 from docshelf_core.sources.base import Source
+from docshelf_core.sources.devdocs.source import CONVERSION, DocsetSource
 from docshelf_core.store.base import ROOT, Record, Records
-from docshelf_core.store.copies import Copies
+from docshelf_core.store.blob_cache import BlobCache
 from docshelf_core.store.disk import reporting
 from docshelf_core.store.manifest import Watch
 
@@ -57,19 +57,19 @@ class Observed(NamedTuple):
 
 
 class History:
-    def __init__(self, records: Records, copies: Copies) -> None:
-        self._records, self._copies = records, copies
+    def __init__(self, records: Records, blob_cache: BlobCache) -> None:
+        self._records, self._blob_cache = records, blob_cache
         self._known: dict[str, tuple[object, Observed, list[Watch]]] = {}
 
-    def of(self, volume: Volume) -> Observed:
+    def of(self, indexed: IndexedSource) -> Observed:
         """History changes only with the head, so the store is asked once for each version of that."""
-        state = volume.head.pack, volume.head.version
-        known_at, known, watches = self._known.get(volume.source.key, (None, None, []))
+        state = indexed.head.pack, indexed.head.version
+        known_at, known, watches = self._known.get(indexed.source.key, (None, None, []))
         if known is None or known_at != state or not all(watch.holds() for watch in watches):
-            observation = _parse(self._records.get(_key(volume.source)))
+            observation = _parse(self._records.get(_key(indexed.source)))
             known = Observed(observation, self._ledger(observation))
-            watches = [self._copies.watch(name) for name in (observation.blobs if observation else [])]
-            self._known[volume.source.key] = state, known, watches
+            watches = [self._blob_cache.watch(name) for name in (observation.blobs if observation else [])]
+            self._known[indexed.source.key] = state, known, watches
         return known
 
     def record(self, source: Source, old: Pack | None, new: Pack) -> None:
@@ -128,25 +128,25 @@ class History:
         if not changes and not held:
             return last
         name = f"history-{os.urandom(12).hex()}"
-        with self._copies.workspace() as folder:
+        with self._blob_cache.workspace() as folder:
             if ledger:
                 with reporting(folder):
                     shutil.copyfile(ledger.file, folder / FILE_NAME)
             dropped_at = append(folder / FILE_NAME, time.time(), changes, held)
-            self._copies.publish(name, folder)
+            self._blob_cache.publish(name, folder)
         return replace(last, blobs=[name], kept_since=max(last.kept_since, dropped_at))
 
     def _pack(self, name: str) -> Pack | None:
         """After a crash or a failure of the store, the last pack seen is not the one that the head names."""
-        folder = self._copies.folder(name)
+        folder = self._blob_cache.folder(name)
         return Pack(name, folder) if folder else None
 
     def _ledger(self, observation: Observation | None) -> Ledger | None:
         for name in (observation.blobs if observation else []) * 2:  # a damaged copy is unpacked once more
             try:
-                return Ledger(folder) if (folder := self._copies.folder(name)) else None
+                return Ledger(folder) if (folder := self._blob_cache.folder(name)) else None
             except LedgerDamaged:
-                self._copies.discard(name)
+                self._blob_cache.discard(name)
         return None
 
 
@@ -165,7 +165,7 @@ def _parse(record: Record | None) -> Observation | None:
 def _builder(source: Source) -> str:
     """A site's stamp is its configuration. That of any other source follows its content."""
     conversion = CONVERSION if isinstance(source, DocsetSource) else ""
-    return f"{PACK_FORMAT}/{source.stamp() if source.expires else conversion}"
+    return f"{PACK_FORMAT}/{source.fingerprint() if source.expires else conversion}"
 
 
 def _digest(pack: Pack) -> str:

@@ -8,8 +8,8 @@ from functools import cached_property
 from itertools import pairwise
 from operator import attrgetter
 
+from docshelf_core.formats.markdown.document import Document, Heading
 from docshelf_core.history.versions import CHANGE_WORDS, Version, announced
-from docshelf_core.markdown.document import Document, Heading
 from docshelf_core.packs.derived import per_pack
 from docshelf_core.packs.pack import Pack
 from docshelf_core.search.topics import terms_of

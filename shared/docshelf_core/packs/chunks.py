@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import takewhile
 from typing import NamedTuple
 
-from docshelf_core.markdown.document import Document, Heading, Span
+from docshelf_core.formats.markdown.document import Document, Heading, Span
 
 CHUNK_CHARS = 1200
 

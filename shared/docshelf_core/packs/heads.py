@@ -16,7 +16,7 @@ from docshelf_core.store.base import ROOT, Records
 @dataclass(frozen=True)
 class Head:
     pack: str
-    stamp: str
+    fingerprint: str
     checked_at: float
     partial: bool = False  # titles only, until the builder is done
     changed_at: float = 0  # when it replaced a complete pack: copies of pages from before then may be out of date

@@ -12,12 +12,12 @@ from typing import Any
 import tantivy
 
 from docshelf_core.errors import StoreError
-from docshelf_core.fetch.memory import Memory
-from docshelf_core.markdown.document import Document, Heading, Span
+from docshelf_core.formats.markdown.document import Document, Heading, Span
+from docshelf_core.memory import Memory
 from docshelf_core.packs import layout
 from docshelf_core.packs.chunks import Chunk
 from docshelf_core.sources.addresses import page_key
-from docshelf_core.sources.base import PageInfo, Problem
+from docshelf_core.sources.base import Missing, PageInfo, Routes
 
 _DOCUMENT_CHARACTERS = 3_000_000  # kept for a caller who pages through documents, or reads their sections
 _INFO = ", ".join(PageInfo._fields)
@@ -58,7 +58,8 @@ class Pack:
         self.page_count: int = summary["pages"]
         self.characters: int = summary["characters"]
         self.signposts, self.past_pages = frozenset(summary["signposts"]), frozenset(summary["past_pages"])
-        self.problems = [Problem(*problem) for problem in summary["problems"]]
+        self.missing = [Missing._make([*row[:3], tuple(row[3])]) for row in summary["missing"]]
+        self.notes: list[str] = summary["notes"]
 
     def _rows(self, query: str, *values: object) -> list[Any]:
         try:
@@ -87,6 +88,10 @@ class Pack:
     @cached_property
     def inputs(self) -> dict[str, str]:
         return dict(self._meta("inputs"))
+
+    @cached_property
+    def routes(self) -> Routes:
+        return dict(self._meta("routes"))
 
     @cached_property
     def pages(self) -> list[PageInfo]:

@@ -11,11 +11,11 @@ from pathlib import Path
 import tantivy
 
 from docshelf_core.errors import StoreError
+from docshelf_core.formats.markdown.document import Document
 from docshelf_core.job import Job
-from docshelf_core.markdown.document import Document
 from docshelf_core.packs import layout
 from docshelf_core.packs.chunks import chunks_of
-from docshelf_core.packs.standing import is_past, is_signpost
+from docshelf_core.packs.page_kinds import is_past, is_signpost
 from docshelf_core.packs.terms import Vocabulary
 from docshelf_core.sources.addresses import page_key
 from docshelf_core.sources.base import Page, Snapshot, Source
@@ -25,8 +25,8 @@ _PAGE_TITLE, _PAGE_SECTION, _CHUNK_TITLE, _CHUNK_HEADING = 6, 3, 2, 2
 _INDEX_HEAP_BYTES = 50_000_000
 
 
-def pack_name(source: Source, stamp: str, snapshot: Snapshot, *, partial: bool) -> str:
-    identity = [layout.PACK_FORMAT, source.key, stamp, partial, sorted(snapshot.inputs.items()), snapshot.problems]
+def pack_name(source: Source, fingerprint: str, snapshot: Snapshot, *, partial: bool) -> str:
+    identity = [layout.PACK_FORMAT, source.key, fingerprint, partial, sorted(snapshot.inputs.items()), snapshot.missing]
     return "pack-" + hashlib.sha256(json.dumps(identity).encode()).hexdigest()[:32]
 
 
@@ -119,13 +119,14 @@ class _Writer:
     def finish(self, snapshot: Snapshot) -> None:
         summary = {
             "title": snapshot.title,
-            "problems": snapshot.problems,
+            "missing": snapshot.missing,
+            "notes": snapshot.notes,
             "pages": self.count,
             "signposts": self._signposts,
             "past_pages": self._past_pages,
             "characters": self._characters,
         }
-        meta = {"summary": summary, "inputs": dict(snapshot.inputs)}
+        meta = {"summary": summary, "inputs": dict(snapshot.inputs), "routes": dict(snapshot.routes)}
         self._database.executemany("insert into meta values (?,?)", [(k, json.dumps(v)) for k, v in meta.items()])
         by_length = groupby(sorted(sorted(self._vocabulary.spellings), key=len), key=len)
         rows = [(length, " ".join(words)) for length, words in by_length]

@@ -7,7 +7,7 @@ import onnxruntime
 from numpy.typing import NDArray
 from tokenizers import Tokenizer, Truncation
 
-from docshelf_core.errors import ConfigError, echo
+from docshelf_core.errors import ConfigError, one_line
 
 MAX_TOKENS = 128
 Vector = NDArray[np.float32]
@@ -26,7 +26,9 @@ class Embedder:
             self._tokenizer = editable.compile()
             self._session = onnxruntime.InferenceSession(network, options, providers=["CPUExecutionProvider"])
         except Exception as error:  # onnxruntime's errors share no narrower base
-            raise ConfigError(f"DOCSHELF_MODEL: cannot load the model in {tokenizer.parent}: {echo(error)}") from error
+            raise ConfigError(
+                f"DOCSHELF_MODEL: cannot load the model in {tokenizer.parent}: {one_line(error)}"
+            ) from error
         self._inputs = [each.name for each in self._session.get_inputs()]
 
     def embed(self, text: str) -> Vector:

@@ -5,13 +5,13 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from operator import attrgetter
 
-from docshelf_core.packs.depot import Volume
 from docshelf_core.packs.layout import PAGE_SHIFT
+from docshelf_core.packs.store import IndexedSource
 from docshelf_core.search import lexical
 from docshelf_core.search.coverage import Needles, coverage, needles_of
 from docshelf_core.search.likeness import Similar
-from docshelf_core.search.meaning import Meaning
 from docshelf_core.search.query import Query, parse_query
+from docshelf_core.search.semantic import SemanticSearch
 from docshelf_core.sources.base import PageInfo
 
 CHUNK_SHARE = 0.5
@@ -34,14 +34,14 @@ Hits = dict[tuple[int, int], "Hit"]  # by a volume's position and a page's numbe
 
 @dataclass(slots=True)
 class Hit:
-    volume: Volume
+    indexed: IndexedSource
     number: int  # of the page, in the volume's pack
     score: float = 0
     chunks: dict[int, float] = field(default_factory=dict)  # how well each fits, by id
 
     @property
     def info(self) -> PageInfo:
-        return self.volume.pack.info(self.number)
+        return self.indexed.pack.info(self.number)
 
 
 @dataclass
@@ -54,31 +54,35 @@ class Ranking:
 
 
 def rank(
-    volumes: Sequence[Volume], text: str, limit: int, meaning: Meaning | None = None, favour: Collection[str] = ()
+    indexed_sources: Sequence[IndexedSource],
+    text: str,
+    limit: int,
+    meaning: SemanticSearch | None = None,
+    favour: Collection[str] = (),
 ) -> Ranking:
     """The best pages for a query. Without `meaning`, by words alone. Sources in `favour` rank higher."""
-    query = parse_query(text, [volume.pack for volume in volumes])
+    query = parse_query(text, [indexed.pack for indexed in indexed_sources])
     weights = query.weights
-    by_chunk = lexical.rarities([volume.pack.chunk_index for volume in volumes], weights)
+    by_chunk = lexical.rarities([indexed.pack.chunk_index for indexed in indexed_sources], weights)
     rarity = {term: by_chunk[term] * weight for term, weight in weights.items()}
     ranking = Ranking([], query, needles_of(rarity))
     if not weights:
         return ranking
-    hits = _by_words(volumes, query, by_chunk, limit)
+    hits = _by_words(indexed_sources, query, by_chunk, limit)
     leaders = _best_first(hits.values())[:3]
     covered = _coverage(ranking.needles, leaders[:1])
     unknown = sum(rarity[word.term] for word in query.unknown_names) / sum(rarity[word.term] for word in query.words)
     nearest = None
     if meaning and unknown < UNKNOWN and _in_doubt(query, covered, leaders):
-        similar = meaning.similar(volumes, query.text, list(hits))
-        ranking.lacked_meaning = any(map(meaning.is_due, volumes))
+        similar = meaning.similar(indexed_sources, query.text, list(hits))
+        ranking.lacked_meaning = any(map(meaning.is_due, indexed_sources))
         nearest = max((each.nearest for each in similar.values()), default=None)
         if nearest is not None and (hits or nearest >= FAR):
-            _add_meaning(hits, volumes, similar, covered)
+            _add_meaning(hits, indexed_sources, similar, covered)
     for hit in hits.values():
-        hit.score *= _standing(hit, query) * (FAVOUR if favour and hit.volume.source.id in favour else 1)
+        hit.score *= _standing(hit, query) * (FAVOUR if favour and hit.indexed.source.id in favour else 1)
     ordered = _best_first(hits.values())
-    ranking.hits = _varied(ordered, limit) if len(volumes) > 1 else ordered[:limit]
+    ranking.hits = _varied(ordered, limit) if len(indexed_sources) > 1 else ordered[:limit]
     if covered < LITTLE:
         covered = _coverage(ranking.needles, [*leaders, *ranking.hits[:1]])
     ranking.seems_absent = _seems_absent(unknown, covered, nearest)
@@ -89,24 +93,24 @@ def _best_first(hits: Iterable[Hit]) -> list[Hit]:
     return sorted(hits, key=attrgetter("score"), reverse=True)
 
 
-def _by_words(volumes: Sequence[Volume], query: Query, by_chunk: dict[str, float], limit: int) -> Hits:
+def _by_words(indexed_sources: Sequence[IndexedSource], query: Query, by_chunk: dict[str, float], limit: int) -> Hits:
     depth = max(_CANDIDATES, limit * 2)
-    page_indexes = [volume.pack.page_index for volume in volumes]
-    chunk_indexes = [volume.pack.chunk_index for volume in volumes]
-    chunks = lexical.best(chunk_indexes, query, by_chunk, depth * 2, range(len(volumes)), phrases=True)
+    page_indexes = [indexed.pack.page_index for indexed in indexed_sources]
+    chunk_indexes = [indexed.pack.chunk_index for indexed in indexed_sources]
+    chunks = lexical.best(chunk_indexes, query, by_chunk, depth * 2, range(len(indexed_sources)), phrases=True)
     among = sorted({position for _, position, _ in chunks})  # a source with no good chunk has no good page
     pages = lexical.best(page_indexes, query, lexical.rarities(page_indexes, by_chunk), depth, among)
     hits: Hits = {}
     for score, position, chunk_id in chunks:
         key = (position, chunk_id >> PAGE_SHIFT)
         if key not in hits:
-            hits[key] = Hit(volumes[position], key[1], CHUNK_SHARE * score)
+            hits[key] = Hit(indexed_sources[position], key[1], CHUNK_SHARE * score)
         hits[key].chunks[chunk_id] = score
     chunk_floor, page_floor = _floor(chunks, depth * 2), _floor(pages, depth)
     by_page = {(position, number): score for score, position, number in pages}
     for key in by_page:
         if key not in hits:
-            hits[key] = Hit(volumes[key[0]], key[1], CHUNK_SHARE * chunk_floor)
+            hits[key] = Hit(indexed_sources[key[0]], key[1], CHUNK_SHARE * chunk_floor)
     for key, hit in hits.items():
         hit.score += (1 - CHUNK_SHARE) * by_page.get(key, page_floor)
     return hits
@@ -118,7 +122,7 @@ def _floor(found: list[lexical.Scored], depth: int) -> float:
 
 
 def _coverage(needles: Needles, hits: list[Hit]) -> float:
-    firsts = [(hit, hit.volume.pack.chunk(next(iter(hit.chunks), hit.number << PAGE_SHIFT))) for hit in hits]
+    firsts = [(hit, hit.indexed.pack.chunk(next(iter(hit.chunks), hit.number << PAGE_SHIFT))) for hit in hits]
     return max((coverage(needles, hit.info.title, chunk) for hit, chunk in firsts), default=0)
 
 
@@ -129,13 +133,13 @@ def _in_doubt(query: Query, covered: float, leaders: list[Hit]) -> bool:
     return query.is_english_prose and (covered < LITTLE or (is_close and is_loose))
 
 
-def _add_meaning(hits: Hits, volumes: Sequence[Volume], similar: Similar, covered: float) -> None:
+def _add_meaning(hits: Hits, indexed_sources: Sequence[IndexedSource], similar: Similar, covered: float) -> None:
     least, most = MEANING_SHARES
     share = min(most, max(least, 0.9 - covered))
     floor = 0.8 * min(hit.score for hit in hits.values()) if len(hits) >= _CANDIDATES else 0
     for key, (similarity, _, chunk_id) in similar.items():
         if key not in hits:
-            hits[key] = Hit(volumes[key[0]], key[1], floor)
+            hits[key] = Hit(indexed_sources[key[0]], key[1], floor)
         hit = hits[key]
         hit.score = (1 - share) * hit.score + share * similarity
         best = max(hit.chunks.values(), default=1)
@@ -143,7 +147,7 @@ def _add_meaning(hits: Hits, volumes: Sequence[Volume], similar: Similar, covere
 
 
 def _standing(hit: Hit, query: Query) -> float:
-    pack = hit.volume.pack
+    pack = hit.indexed.pack
     is_past = hit.number in pack.past_pages and not query.is_about_change
     return (SIGNPOST if hit.number in pack.signposts else 1) * (PAST if is_past else 1)
 
@@ -165,7 +169,7 @@ def _varied(hits: list[Hit], limit: int) -> list[Hit]:
         if len(chosen) >= limit and hit.score <= chosen[limit - 1].score:
             break
         sources = sources_by_title.setdefault(hit.info.title.casefold(), set())
-        sources.add(hit.volume.source.id)
+        sources.add(hit.indexed.source.id)
         hit.score *= REPEAT ** ((len(sources) - 1) ** 2)
         insort(chosen, hit, key=lambda each: -each.score)
     return chosen[:limit]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import groupby
 from operator import itemgetter
 
-from docshelf_core.markdown.dates import without_stamp
+from docshelf_core.formats.markdown.dates import without_stamp
 from docshelf_core.packs.chunks import Chunk
 
 # A line's text, and for code its block: a number, the opening fence and the closing one.

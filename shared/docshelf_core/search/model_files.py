@@ -5,7 +5,7 @@ import re
 import shutil
 from pathlib import Path
 
-from docshelf_core.errors import ConfigError, SourceError, echo
+from docshelf_core.errors import ConfigError, SourceError, one_line
 
 _TOKENIZER = "tokenizer.json"
 _NETWORKS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
@@ -43,7 +43,9 @@ class ModelFiles:
             except EntryNotFoundError:
                 self._download(_NETWORKS[1])
         except Exception as error:  # the hub's client raises its own, its HTTP library's and the system's errors
-            message = f"Cannot download the model {self._model} ({echo(error)}); set DOCSHELF_MODEL to a folder, or off"
+            message = (
+                f"Cannot download the model {self._model} ({one_line(error)}); set DOCSHELF_MODEL to a folder, or off"
+            )
             raise SourceError(message, "unreachable") from error
 
     def _download(self, name: str) -> None:

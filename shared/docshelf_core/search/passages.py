@@ -47,7 +47,7 @@ def passages(ranking: Ranking, count: int, size: int = PASSAGE_CHARS) -> list[Pa
 
 def _passage(hit: Hit, chunk_id: int, needles: Needles, size: int, used: set[tuple[int, int]]) -> Passage:
     """`used` has the chunks that earlier passages drew on, by their hit's identity and their id."""
-    pack = hit.volume.pack
+    pack = hit.indexed.pack
     chunk = pack.chunk(chunk_id)
     lines = [] if (id(hit), chunk_id) in used else lines_of(chunk)
     body = "\n".join([text for text, _ in lines])

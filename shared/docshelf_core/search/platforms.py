@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import NamedTuple
 
-from docshelf_core.packs.depot import Volume
+from docshelf_core.packs.store import IndexedSource
 from docshelf_core.search.query import STOP_WORDS, content_words
 from docshelf_core.sources.base import Source
 
@@ -42,25 +42,25 @@ def _patterns(platform_words: tuple[str, ...], everyday_words: tuple[str, ...], 
     return _Patterns(whole(naming), whole(any_of(everyday_words)), whole(any_of(topics)))
 
 
-def scope(query: str, sources: Sequence[Source], volumes: Sequence[Volume]) -> Scope:
+def scope(query: str, sources: Sequence[Source], indexed_sources: Sequence[IndexedSource]) -> Scope:
     """What a query says about platforms. `volumes` are those of `sources` that could be opened."""
     found, lowered = Scope(query), query.lower()
-    loaded = {volume.source.id: volume for volume in volumes}
+    loaded = {indexed.source.id: indexed for indexed in indexed_sources}
     cuts: list[tuple[int, int]] = []
     for source in sources:
-        config = source.config
+        config = source.configuration
         words = config.platform_words + config.everyday_words + config.shared_topics if config else ()
         if not config or not [word for word in words if word.lower() in lowered]:
             continue
         patterns = _patterns(config.platform_words, config.everyday_words, config.shared_topics)
         if patterns.sharing.search(query):
             found.companions.append(source.id)
-        volume = loaded.get(source.id)
-        mentions = [match for match in patterns.naming.finditer(query) if not _names_feature(match, volume)]
+        indexed = loaded.get(source.id)
+        mentions = [match for match in patterns.naming.finditer(query) if not _names_feature(match, indexed)]
         if mentions:
             found.named.append(source.id)
             cuts += [match.span() for match in mentions]
-            found.unverified += [(match[0], source.id) for match in mentions if volume is None and _next_word(match)]
+            found.unverified += [(match[0], source.id) for match in mentions if indexed is None and _next_word(match)]
         elif patterns.hinting.search(query):
             found.favoured.append(source.id)
     topic = query
@@ -78,9 +78,9 @@ def _next_word(match: re.Match[str]) -> str:
     return following[1].lower() if following and following[1].lower() not in STOP_WORDS else ""
 
 
-def _names_feature(match: re.Match[str], volume: Volume | None) -> bool:
+def _names_feature(match: re.Match[str], indexed: IndexedSource | None) -> bool:
     """A platform word and the next one are a feature's name when a page's title has them together."""
-    if volume is None or not (following := _next_word(match)):
+    if indexed is None or not (following := _next_word(match)):
         return False
     name = f" {match[0].lower()} {following} "
-    return any(name in f" {page.title.lower()} " for page in volume.pack.pages)
+    return any(name in f" {page.title.lower()} " for page in indexed.pack.pages)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from docshelf_core.packs.pack import Pack
-from docshelf_core.packs.standing import asks_about_change
+from docshelf_core.packs.page_kinds import asks_about_change
 from docshelf_core.packs.terms import Unit, units
 from docshelf_core.search.spelling import correction, frequency, is_ordinary
 

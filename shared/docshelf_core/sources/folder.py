@@ -1,6 +1,5 @@
 """A local folder of Markdown files."""
 
-import hashlib
 import os
 import posixpath
 import re
@@ -9,16 +8,19 @@ import time
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Annotated, Any, ClassVar, NamedTuple
 from urllib.parse import quote, unquote
 
-from docshelf_core.config import SourceConfig
-from docshelf_core.errors import SourceError, echo
+from pydantic import BeforeValidator, ValidationInfo, model_validator
+
+from docshelf_core.errors import SourceError, one_line
 from docshelf_core.job import Job
 from docshelf_core.sources.addresses import LONGEST_PRINTED, MARKDOWN_SUFFIXES, page_key, web_url
-from docshelf_core.sources.base import Page, PageInfo, Snapshot, Source
+from docshelf_core.sources.base import Page, PageInfo, Routes, Snapshot, Source, digest
+from docshelf_core.sources.context import SourceContext
 from docshelf_core.sources.problems import summary
 from docshelf_core.sources.sections import name_from_slug, section_of
+from docshelf_core.sources.spec import ConfiguredSpec, Reach, as_id
 
 SEAL = ".docshelf-seal"  # in a deployed copy, whose file times mean nothing: a hash of its contents
 MAX_FILES = 20_000
@@ -28,6 +30,7 @@ MAX_TOTAL_BYTES = 200_000_000
 _REST_PER_WALK = 20  # a stamp is reused for this many times what it cost
 _SHORT_WALK_SECONDS = 0.002  # a cheaper one is never reused
 _TWIN = "~"  # after the whole name of a file whose usual address is taken
+_SITE_KEYS = {"full_text_url", "allow_hosts", "headers_from_env", "fold_case"}
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:|//", re.IGNORECASE)
 
 
@@ -37,29 +40,70 @@ class _File(NamedTuple):
     changed: tuple[int, int]
 
 
+def _folder(value: Any, info: ValidationInfo) -> Any:
+    if not isinstance(value, str):
+        return value
+    if "://" in value:
+        raise ValueError("must be a folder; an address goes in `url`")
+    if not value.strip() or re.search(r"[\x00-\x1f]", value):
+        raise ValueError("must name a folder; write it with / between its parts")
+    return _from_start(value, info).resolve()
+
+
+def _from_start(path: str, info: ValidationInfo) -> Path:
+    # These functions of os.path never raise, while pathlib's do for an unknown user.
+    return Path(os.path.abspath(Path(info.context or "", os.path.expanduser(path.strip()))))  # noqa: PTH100, PTH111
+
+
+class FolderSpec(ConfiguredSpec):
+    """A `[[sources]]` table with a path on this machine."""
+
+    kind: ClassVar[str] = "folder"
+
+    path: Annotated[Path, BeforeValidator(_folder)]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _named_after_its_folder(cls, table: dict[str, Any], info: ValidationInfo) -> dict[str, Any]:
+        # Version 1 of the file allows a site's keys on a folder, where they have no effect.
+        own = {key: value for key, value in table.items() if key not in _SITE_KEYS}
+        return {"id": as_id(_from_start(str(table.get("path", "")), info).name)} | own
+
+    def reach(self) -> Reach:
+        return Reach(paths=(self.path,))
+
+    def open(self, context: SourceContext) -> Source:
+        return FolderSource(self)
+
+
 class FolderSource(Source):
+    """The documents in a local folder. An edit shows in the next call."""
+
     is_watched = True
 
-    def __init__(self, config: SourceConfig) -> None:
-        assert config.path
-        self.config, self.id, self.name = config, config.id, config.name or config.id
-        self._folder = config.path.resolve()
+    def __init__(self, spec: FolderSpec) -> None:
+        self.spec, self.id, self.name = spec, spec.id, spec.name or spec.id
+        self._folder = spec.path.resolve()
+        self.location = str(self._folder)
         self.root = f"folder://{self.id}/"
         self.key = f"{self.root}{self._folder}"
-        self._stamp, self._stamp_until = "", 0.0
+        self._fingerprint, self._fingerprint_until = "", 0.0
 
-    def stamp(self) -> str:
-        if time.monotonic() >= self._stamp_until:
+    def fingerprint(self) -> str:
+        if time.monotonic() >= self._fingerprint_until:
             began = time.thread_time()
             try:
-                self._stamp = self._seal() or _digest(self.files())
+                self._fingerprint = self._seal() or digest(self.files())
             except SourceError as error:
-                self._stamp = _digest(str(error))  # no pack has this stamp, so `gather` is called and says why
+                self._fingerprint = digest(str(error))  # no pack has this stamp, so `gather` is called and says why
             cost = time.thread_time() - began
-            self._stamp_until = time.monotonic() + (cost * _REST_PER_WALK if cost > _SHORT_WALK_SECONDS else 0)
-        return self._stamp
+            self._fingerprint_until = time.monotonic() + (cost * _REST_PER_WALK if cost > _SHORT_WALK_SECONDS else 0)
+        return self._fingerprint
 
-    def gather(self, job: Job) -> Snapshot:
+    def fingerprint_time(self) -> float:
+        return time.time()
+
+    def collect(self, job: Job) -> Snapshot:
         failures: list[SourceError] = []
         checked_at, files = time.time(), self.files(failures)
         if not files:
@@ -83,9 +127,9 @@ class FolderSource(Source):
             path = path if len(path) <= LONGEST_PRINTED else info.url[len(self.root) - 1 :]
             placed.append(Page(info._replace(section=section, path=path), document))
         problems = summary("files", failures, f"Read {len(pages)} of {len(files)} files")
-        return Snapshot({self.key: self._seal() or _digest(files)}, placed, checked_at, self.name, problems)
+        return Snapshot({self.key: self._seal() or digest(files)}, placed, checked_at, self.name, problems)
 
-    def locate(self, reference: str) -> list[str]:
+    def locate(self, reference: str, routes: Routes) -> list[str]:
         path = reference.strip().replace("\\", "/")
         if path.lower().startswith(self.root):
             path = path[len(self.root) :]
@@ -110,12 +154,12 @@ class FolderSource(Source):
 
     def _address(self, path: str) -> str:
         address = web_url(self.root + quote(path, errors="replace"))
-        return address if len(address) <= LONGEST_PRINTED else self.root + _digest(page_key(address))
+        return address if len(address) <= LONGEST_PRINTED else self.root + digest(page_key(address))
 
     def _page(self, file: _File) -> Page:
-        from docshelf_core.markdown.article import read_file
+        from docshelf_core.formats.markdown.article import read_file
 
-        name = echo(file.path)
+        name = one_line(file.path)
         if file.size > MAX_FILE_BYTES:
             raise SourceError(f"{name} is larger than {MAX_FILE_BYTES // 10**6} MB", "file")
         try:
@@ -141,7 +185,7 @@ class FolderSource(Source):
     def _seal(self) -> str:
         seal = self._folder / SEAL
         try:
-            return _digest(seal.read_bytes()) if stat.S_ISREG(seal.lstat().st_mode) else ""
+            return digest(seal.read_bytes()) if stat.S_ISREG(seal.lstat().st_mode) else ""
         except OSError:
             return ""
 
@@ -191,7 +235,3 @@ class FolderSource(Source):
 
     def _too_large(self, limit: str) -> SourceError:
         return SourceError(f"The folder {self._folder} has more than {limit}; choose a smaller one", "file")
-
-
-def _digest(value: object) -> str:
-    return hashlib.sha256(repr(value).encode()).hexdigest()[:16]

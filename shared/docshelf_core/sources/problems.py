@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from docshelf_core.errors import SourceError, echo
-from docshelf_core.sources.base import Part, Problem
+from docshelf_core.errors import SourceError, one_line
+from docshelf_core.sources.base import Missing, Part
 
 _REASONS_SHOWN = 3
 
@@ -12,11 +12,11 @@ def pages(count: int) -> str:
     return "1 page" if count == 1 else f"{count} pages"
 
 
-def summary(part: Part, failures: Sequence[SourceError], headline: str) -> list[Problem]:
+def summary(part: Part, failures: Sequence[SourceError], headline: str) -> list[Missing]:
     """The headline with the first few reasons. It may pass if any of the failures may."""
     if not failures:
         return []
-    reasons = list(dict.fromkeys(echo(failure, 240) for failure in failures))
+    reasons = list(dict.fromkeys(one_line(failure, 240) for failure in failures))
     shown = "; ".join(reasons[:_REASONS_SHOWN]) + ("; …" if len(reasons) > _REASONS_SHOWN else "")
     may_pass = any(failure.kind == "unreachable" for failure in failures)
-    return [Problem(part, f"{headline}: {shown}", "unreachable" if may_pass else "file")]
+    return [Missing(part, f"{headline}: {shown}", "unreachable" if may_pass else "file")]

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from functools import cache
 from typing import TYPE_CHECKING, Any, Literal
 
-from docshelf_core.errors import StoreError, echo
+from docshelf_core.errors import StoreError, one_line
 
 if TYPE_CHECKING:
     from boto3 import Session
@@ -64,7 +64,7 @@ class Service:
         return self._error(cause)
 
     def _error(self, cause: str) -> StoreError:
-        return StoreError(f"Cannot use the {self._label}: {echo(cause, 300)}")
+        return StoreError(f"Cannot use the {self._label}: {one_line(cause, 300)}")
 
     def _create(self) -> Any:
         from botocore.config import Config

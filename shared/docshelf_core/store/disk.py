@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from docshelf_core.errors import StoreError, echo
+from docshelf_core.errors import StoreError, one_line
 
 
 def unusable(place: Path, cause: object) -> StoreError:
     return StoreError(
-        f"Cannot use the cache at {echo(place, 300)}: {echo(cause)}. "
+        f"Cannot use the cache at {one_line(place, 300)}: {one_line(cause)}. "
         "Free some space, or set DOCSHELF_CACHE_DIR to a folder that you can write to"
     )
 

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from docshelf_core.errors import StoreError, echo
+from docshelf_core.errors import StoreError, one_line
 from docshelf_core.store.base import Record, Records
 
 Json = dict[str, Any]
@@ -17,7 +17,7 @@ def parse_json(key: str, record: Record) -> Json:
     try:
         return dict(json.loads(record.value))
     except (ValueError, TypeError):
-        raise StoreError(f"The cache's record {echo(key)} is damaged") from None
+        raise StoreError(f"The cache's record {one_line(key)} is damaged") from None
 
 
 def update_json(
@@ -31,4 +31,4 @@ def update_json(
         if records.replace(key, encoded, record.version if record else None, keep_until):
             return value
         time.sleep(random.uniform(0, 0.005 * (attempt + 1)))
-    raise StoreError(f"Too many writers are changing the cache's record {echo(key)}; try again")
+    raise StoreError(f"Too many writers are changing the cache's record {one_line(key)}; try again")

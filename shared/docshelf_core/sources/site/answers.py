@@ -5,10 +5,10 @@ import re
 from collections.abc import Callable
 from urllib.parse import urlsplit
 
-from docshelf_core.errors import SourceError, echo
+from docshelf_core.errors import SourceError, one_line
 from docshelf_core.fetch.response import Response
-from docshelf_core.markdown.front_matter import front_matter_at
-from docshelf_core.markdown.prepare import plain_newlines
+from docshelf_core.formats.markdown.front_matter import front_matter_at
+from docshelf_core.formats.markdown.prepare import plain_newlines
 from docshelf_core.sources.site.place import file_name, is_markdown, is_whole_site
 
 ANSWERED = 200  # the status of an error for an answer that came, and is not what was asked for
@@ -33,7 +33,7 @@ _CODE_SUFFIXES = {"json", "yaml", "yml", "toml", "xml", "py", "js", "ts", "sh", 
 
 
 def not_a_page(url: str, why: str) -> SourceError:
-    return SourceError(f"Not a documentation page ({why}) for {echo(url, 300)}", "file", ANSWERED)
+    return SourceError(f"Not a documentation page ({why}) for {one_line(url, 300)}", "file", ANSWERED)
 
 
 def too_many_links(url: str) -> SourceError:
@@ -54,7 +54,7 @@ def listing_text(asked: str, response: Response) -> str:
 
     follow_redirect(text, response.url)
     if response.url != asked:
-        raise SourceError(f"{asked} is gone: it leads to the web page {echo(response.url, 300)}", "file", ANSWERED)
+        raise SourceError(f"{asked} is gone: it leads to the web page {one_line(response.url, 300)}", "file", ANSWERED)
     raise not_a_page(asked, "HTML response")
 
 
@@ -97,7 +97,7 @@ def documents_404(url: str, title: str) -> bool:
 def _text(asked: str, response: Response) -> str:
     text = plain_newlines(response.text)
     if not text or text.isspace():
-        raise SourceError(f"{echo(asked, 300)} was published empty", "file")
+        raise SourceError(f"{one_line(asked, 300)} was published empty", "file")
     if "\0" in text[:2000]:
         raise not_a_page(asked, "not text")
     return text

@@ -9,17 +9,17 @@ from urllib.parse import quote, urlsplit
 
 from docshelf_core.errors import OutOfTime, SourceError
 from docshelf_core.fetch.cache import Cached
-from docshelf_core.markdown.article import Article, read_body, read_file
-from docshelf_core.markdown.document import Document
-from docshelf_core.markdown.headings import slug
+from docshelf_core.formats.markdown.article import Article, read_body, read_file
+from docshelf_core.formats.markdown.document import Document
+from docshelf_core.formats.markdown.headings import slug
 from docshelf_core.sources.addresses import LONGEST_PRINTED, PAGE_PARAMETER, last_name, page_key
-from docshelf_core.sources.base import Page, PageInfo, Problem, Snapshot
-from docshelf_core.sources.fulltext.pieces import Piece
-from docshelf_core.sources.index import Entry
+from docshelf_core.sources.base import Missing, Page, PageInfo, Snapshot
 from docshelf_core.sources.problems import pages, summary
 from docshelf_core.sources.sections import name_from_slug, section_of
 from docshelf_core.sources.site.catalog import Catalog, Listing
 from docshelf_core.sources.site.files import forms, is_absent
+from docshelf_core.sources.site.fulltext.pieces import Piece
+from docshelf_core.sources.site.index import Entry
 from docshelf_core.sources.site.inputs import Inputs
 from docshelf_core.sources.site.place import is_markdown
 from docshelf_core.sources.site.placing import place_pieces
@@ -76,7 +76,7 @@ class Assembly:
         else:
             self._drafts = {key: draft for key, draft in self._drafts.items() if draft.piece}
         if not self._drafts:
-            first = next(iter(self._problems), Problem("index", "it lists none", "file"))
+            first = next(iter(self._problems), Missing("index", "it lists none", "file"))
             raise SourceError(f"No pages could be read from {top.url}: {first.reason}", first.kind)
         return self._snapshot()
 
@@ -128,7 +128,7 @@ class Assembly:
                 self._text_read += len(text)
                 return url, text
         if listing.promised or not is_absent(errors[-1]):
-            self._problems.append(Problem("full-text", str(errors[-1]), errors[-1].kind))
+            self._problems.append(Missing("full-text", str(errors[-1]), errors[-1].kind))
         return None
 
     def _add_inner_page(self, url: str, piece: Piece) -> None:
@@ -145,7 +145,7 @@ class Assembly:
         missing = [key for key, draft in self._drafts.items() if not draft.piece and key not in self._waiting]
         if len(missing) > limit:
             reason = f"Did not fetch {pages(len(missing) - limit)}; raise limits.site_pages from {limit}"
-            self._problems.append(Problem("full-text", reason, "file"))
+            self._problems.append(Missing("full-text", reason, "file"))
         wanted = {self._drafts[key].entry.url: key for key in [*missing, *sorted(self._doubtful)][:limit]}
         results = self._inputs.each(wanted, self._fetch_page, "Fetching pages")
         failures = []
@@ -179,8 +179,8 @@ class Assembly:
     def _drop_fetched_pieces(self) -> None:
         """A piece without an address is not needed once its text has come with a page."""
         loose = {key: draft.piece for key, draft in self._drafts.items() if draft.inner and draft.piece}
-        copies = [draft.copy for draft in self._drafts.values() if draft.copy] if loose else []
-        fetched = {line for copy in copies for line in _line_prints(copy.text)}
+        blob_cache = [draft.copy for draft in self._drafts.values() if draft.copy] if loose else []
+        fetched = {line for copy in blob_cache for line in _line_prints(copy.text)}
         for key, piece in loose.items() if fetched else ():
             if _line_prints(piece.body.partition("\n")[2] if piece.title else piece.body) <= fetched:
                 del self._drafts[key]

@@ -5,15 +5,15 @@ from collections import Counter
 from dataclasses import dataclass, field
 from urllib.parse import urljoin, urlsplit
 
-from docshelf_core.errors import OutOfTime, SourceError, echo
+from docshelf_core.errors import OutOfTime, SourceError, one_line
 from docshelf_core.fetch.cache import PAGE_BYTES, Cached
 from docshelf_core.sources.addresses import last_name
-from docshelf_core.sources.base import Problem
-from docshelf_core.sources.index import Entry, link_share, parse_index, with_plain_links
+from docshelf_core.sources.base import Missing
 from docshelf_core.sources.problems import pages, summary
 from docshelf_core.sources.sections import name_from_slug
 from docshelf_core.sources.site.answers import MAX_LINKS, too_many_links
 from docshelf_core.sources.site.files import forms, is_absent
+from docshelf_core.sources.site.index import Entry, link_share, parse_index, with_plain_links
 from docshelf_core.sources.site.inputs import Inputs
 from docshelf_core.sources.site.place import FULL_TEXT_NAME, INDEX_NAME, Place, file_name, folder_of, is_whole_site
 
@@ -73,7 +73,7 @@ class Catalog:
     def __init__(self, inputs: Inputs) -> None:
         self.title = ""
         self.listings: list[Listing] = []
-        self.problems: list[Problem] = []
+        self.problems: list[Missing] = []
         self.crawls = True  # whether listed pages that no full text has belong to the source
         self._inputs, self._place = inputs, inputs.files.place
         self._links = 0
@@ -103,7 +103,7 @@ class Catalog:
         except OutOfTime:
             raise
         except SourceError as error:
-            self.problems += [] if error.kind == "file" else [Problem("index", str(error), error.kind)]
+            self.problems += [] if error.kind == "file" else [Missing("index", str(error), error.kind)]
         self.listings = self.listings or [Listing(url)]
         beside = [folder_of(url) + FULL_TEXT_NAME] if file_name(url) == INDEX_NAME else []
         self.listings[0].full_texts = [self._place.full_text_url] if self._place.full_text_url else [*beside, url]
@@ -147,9 +147,9 @@ class Catalog:
             failures += [SourceError(f"{url} is {limit}", "file") for url in urls[len(allowed) :]]
             room -= len(allowed)
             indexes = [url for url in allowed if not is_whole_site(url)]
-            copies, linked = self._inputs.each(indexes, self._inputs.load, "Reading indexes"), []
+            blob_cache, linked = self._inputs.each(indexes, self._inputs.load, "Reading indexes"), []
             for url in allowed:
-                copy = copies.get(url)
+                copy = blob_cache.get(url)
                 if isinstance(copy, SourceError):
                     failures.append(copy)
                 elif copy and is_index(url, copy.text):
@@ -187,9 +187,9 @@ class Catalog:
 
     def _report_other_hosts(self) -> None:
         if self._other_hosts:
-            hosts = ", ".join(f'"{echo(host)}"' for host, _ in self._other_hosts.most_common(5))
+            hosts = ", ".join(f'"{one_line(host)}"' for host, _ in self._other_hosts.most_common(5))
             reason = f"Left out {pages(self._other_hosts.total())} on other hosts; set allow_hosts = [{hosts}]"
-            self.problems.append(Problem("index", reason, "file"))
+            self.problems.append(Missing("index", reason, "file"))
 
 
 def resolve(place: Place, listing: Listing, link: str) -> str | None:

@@ -6,8 +6,8 @@ from urllib.parse import urljoin
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from docshelf_core.fetch.cache import Moved
-from docshelf_core.markdown.html import HEADINGS, read_tree, to_markdown
-from docshelf_core.markdown.prose import is_hidden
+from docshelf_core.formats.markdown.html import HEADINGS, read_tree, to_markdown
+from docshelf_core.formats.markdown.prose import is_hidden
 from docshelf_core.sources.site.answers import NOT_FOUND_TITLE, SHORT_PAGE, documents_404, not_a_page
 
 _MAIN = ("main article", "[role=main] article", "main", "[role=main]", "article", "#content, #main-content, .content")

@@ -9,12 +9,10 @@ from typing import TypeVar
 from docshelf_core.errors import OutOfTime, SourceError
 from docshelf_core.fetch.cache import Cached
 from docshelf_core.job import Job
-from docshelf_core.sources.base import Check
+from docshelf_core.sources.base import ABSENT, UNREACHED, Check
 from docshelf_core.sources.site.files import Files
 from docshelf_core.sources.site.place import is_whole_site
 
-UNREACHED = ""  # in place of a digest
-ABSENT = "absent"
 _UNCONFIRMED = " unconfirmed"  # after a page's digest, so that a pack is made that names the page
 THREADS = 4
 _DOWN_AFTER = 20  # failures in a row

@@ -7,9 +7,9 @@ from collections.abc import Iterable
 from functools import lru_cache
 from urllib.parse import parse_qs, quote, unquote, urljoin, urlsplit
 
-from docshelf_core.config import SourceConfig
 from docshelf_core.fetch.access import Access, origin_of
 from docshelf_core.sources.addresses import MARKDOWN_SUFFIXES, PAGE_PARAMETER, page_key, web_url
+from docshelf_core.sources.site.spec import SiteSpec
 
 INDEX_NAME = "llms.txt"
 FULL_TEXT_NAME = "llms-full.txt"
@@ -43,8 +43,7 @@ def is_whole_site(url: str) -> bool:
 
 
 class Place:
-    def __init__(self, config: SourceConfig) -> None:
-        assert config.url
+    def __init__(self, config: SiteSpec) -> None:
         parts = urlsplit(config.url)
         self._origin = origin_of(config.url)
         self._fold_case = config.fold_case

@@ -8,12 +8,12 @@ from functools import cache
 from itertools import pairwise
 
 from docshelf_core.sources.addresses import page_key
-from docshelf_core.sources.fulltext.pairing import by_order_alone, pair
-from docshelf_core.sources.fulltext.pieces import Piece, cut_at_rule, title_key
-from docshelf_core.sources.fulltext.split import split
-from docshelf_core.sources.index import Entry
 from docshelf_core.sources.site.answers import NOT_FOUND_TITLE, SHORT_PAGE
 from docshelf_core.sources.site.catalog import Listing, resolve
+from docshelf_core.sources.site.fulltext.pairing import by_order_alone, pair
+from docshelf_core.sources.site.fulltext.pieces import Piece, cut_at_rule, title_key
+from docshelf_core.sources.site.fulltext.split import split
+from docshelf_core.sources.site.index import Entry
 from docshelf_core.sources.site.place import Place
 
 

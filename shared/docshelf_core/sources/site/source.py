@@ -1,19 +1,29 @@
 """A documentation site as a source. What only a build needs is imported when one starts."""
 
-import hashlib
-from collections.abc import Mapping
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
-from docshelf_core.config import Limits, SourceConfig
-from docshelf_core.errors import BadInput, SourceError, echo
+from docshelf_core.errors import BadInput, SourceError, one_line
 from docshelf_core.fetch.cache import PAGE_BYTES, Cached, PageCache
-from docshelf_core.fetch.memory import Memory
 from docshelf_core.job import Job
+from docshelf_core.memory import Memory
+from docshelf_core.options import Limits
 from docshelf_core.sources.addresses import page_key
-from docshelf_core.sources.base import Check, LivePage, Page, PageInfo, Snapshot, Source
+from docshelf_core.sources.base import (
+    Check,
+    LivePage,
+    PackView,
+    Page,
+    PageInfo,
+    Routes,
+    Snapshot,
+    Source,
+    digest,
+    listing_in,
+)
 from docshelf_core.sources.site.place import INDEX_NAME, Place, file_name, is_markdown, is_whole_site
+from docshelf_core.sources.site.spec import SiteSpec
 
 if TYPE_CHECKING:
     from docshelf_core.sources.site.files import Files
@@ -25,27 +35,33 @@ _PREPARED_CHARACTERS = 4_000_000
 class SiteSource(Source):
     expires = True
 
-    def __init__(self, config: SourceConfig, pages: PageCache, limits: Limits) -> None:
-        self.config, self.id, self.name = config, config.id, config.name or config.id
+    def __init__(self, config: SiteSpec, pages: PageCache, limits: Limits) -> None:
+        self.spec, self.id, self.name = config, config.id, config.name or config.id
         self._place, self._cache, self._page_limit = Place(config), pages, limits.site_pages
         place = self._place
-        self._private = bool(config.headers_from_env)
+        self.private = bool(config.headers_from_env)
         self.root = place.root
-        self.key = place.url + (f" as {_digest(sorted(config.headers_from_env.items()))}" if self._private else "")
+        self.location = config.url
+        self.history_key = place.url + (
+            f" as {digest(sorted(config.headers_from_env.items()))}" if self.private else ""
+        )
         if not place.names_file:
             self.index_url = place.root + INDEX_NAME
         elif not is_whole_site(place.url):
             self.index_url = place.url
-        self._stamp = _digest([config.full_text_url, sorted(config.allow_hosts), config.fold_case, limits.site_pages])
+        self._fingerprint = digest(
+            [config.full_text_url, sorted(config.allow_hosts), config.fold_case, limits.site_pages]
+        )
+        self.key = f"site {self.history_key} {self._fingerprint}"
         self._prepared: Memory[Page] = Memory(_PREPARED_CHARACTERS)
 
-    def stamp(self) -> str:
-        return self._stamp
+    def fingerprint(self) -> str:
+        return self._fingerprint
 
-    def locate(self, reference: str) -> list[str]:
+    def locate(self, reference: str, routes: Routes) -> list[str]:
         return self._place.locate(reference)
 
-    def gather(self, job: Job) -> Snapshot:
+    def collect(self, job: Job) -> Snapshot:
         from docshelf_core.sources.site.assembly import Assembly
 
         return Assembly(self._inputs(job)).complete(self._page_limit)
@@ -55,8 +71,8 @@ class SiteSource(Source):
 
         return Assembly(self._inputs(job)).outline() if self.index_url else None
 
-    def check(self, inputs: Mapping[str, str], job: Job) -> Check:
-        return self._inputs(job).check(inputs)
+    def check(self, pack: PackView, job: Job) -> Check:
+        return self._inputs(job).check(pack.inputs)
 
     def index_file(self, job: Job) -> Cached:
         from docshelf_core.sources.site.catalog import find_entrance
@@ -65,15 +81,16 @@ class SiteSource(Source):
         self._refuse_full_text(url, len(copy.text))
         return copy
 
-    def live(self, address: str, listed: PageInfo | None, job: Job, *, packed: bool) -> LivePage | None:
+    def live(self, address: str, pack: PackView | None, job: Job) -> LivePage | None:
         from docshelf_core.sources.site.files import forms
 
+        listed, packed = listing_in(pack, address)
         if self._place.is_inner(address):
             return None
         if not listed:
             address = address.partition("?")[0]  # only the index chooses a query to send
         self._refuse_full_text(address)
-        if self._private and not listed and not f"{page_key(address)}/".startswith(f"{page_key(self.root)}/"):
+        if self.private and not listed and not f"{page_key(address)}/".startswith(f"{page_key(self.root)}/"):
             raise BadInput(
                 f'The source "{self.id}" is private, and reads only its listed pages and those under {self.root}'
             )
@@ -108,13 +125,13 @@ class SiteSource(Source):
 
     def _refuse_full_text(self, url: str, size: int = 0) -> None:
         if size > PAGE_BYTES or is_whole_site(url) or url == self._place.full_text_url:
-            raise BadInput(f"{echo(url)} is the whole site in one file; use search_docs, then read the pages")
+            raise BadInput(f"{one_line(url)} is the whole site in one file; use search_docs, then read the pages")
 
     def _page(self, copy: Cached) -> Page:
         key = copy.url, copy.digest
         if page := self._prepared.get(key):
             return page
-        from docshelf_core.markdown.article import read_file
+        from docshelf_core.formats.markdown.article import read_file
 
         text = copy.text
         self._refuse_full_text(copy.url, len(text))
@@ -124,7 +141,3 @@ class SiteSource(Source):
         page = Page(PageInfo(url, path, title, article.description, "", article.date, copy.url), article.document)
         self._prepared.put(key, page, len(page.document.text))
         return page
-
-
-def _digest(value: object) -> str:
-    return hashlib.sha256(repr(value).encode()).hexdigest()[:16]

@@ -1,0 +1,1 @@
+"""What the tools share: their declaration, and the parts of their answers."""

@@ -1,0 +1,75 @@
+"""A tool, declared once. Its MCP schema, HTTP route, Lambda handler and command all come from this."""
+
+import logging
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Generic, TypeVar
+
+from docshelf.toolkit.arguments import Arguments
+from docshelf_core.config.schema import Config
+from docshelf_core.errors import DocshelfError
+from docshelf_core.job import Job
+from docshelf_core.packs.pack import PackDamaged
+from docshelf_core.runtime import Runtime
+from docshelf_core.shelf import Shelf
+
+log = logging.getLogger(__name__)
+
+CALL_SECONDS = 25  # inside API Gateway's 30
+NEEDS_TOKEN = "Installing and removing docsets needs this server's token. Ask its operator."
+A = TypeVar("A", bound=Arguments)
+
+
+@dataclass
+class Result:
+    text: str
+    data: Mapping[str, Any] | None = None  # given exactly when the tool declares an `output`
+    notes: list[str] = field(default_factory=list)  # put before the text, and in the data as `notes`
+
+
+@dataclass(frozen=True)
+class Answer:
+    text: str
+    data: dict[str, Any] | None = None
+    error: Exception | None = None
+    fresh_until: float = 0  # how long a shared cache may keep it; 0 if it is partial, stale or an error
+
+
+@dataclass(frozen=True)
+class Tool(Generic[A]):
+    name: str
+    title: str
+    description: str
+    arguments: type[A]
+    run: Callable[[Shelf, A], Result]
+    output: type | None = None  # a TypedDict, with `notes: NotRequired[list[str]]`
+    available: Callable[[Config], bool] = lambda config: True
+    choices: Callable[[Config], str] = lambda config: ""  # configured values, for the description
+    read_only: bool = True
+    destructive: bool = False
+    cost: int = 1  # in units of a client's rate limit
+    local_seconds: float = CALL_SECONDS  # how long it may take where no gateway cuts it off
+
+    def call(self, runtime: Runtime, given: Mapping[str, Any], job: Job) -> Answer:
+        if runtime.settings.verbose:
+            log.info("tool invoked: %s", self.name)
+        try:
+            arguments, notes = self.arguments.parse(given)
+            shelf = Shelf(runtime, job)
+            try:
+                result = self.run(shelf, arguments)
+            except PackDamaged as damage:
+                runtime.blob_cache.discard(damage.name)
+                runtime.packs.forget(damage.name)
+                result = self.run(shelf, arguments)
+        except DocshelfError as error:
+            return Answer(" ".join(str(error).splitlines()), error=error)
+        except Exception as error:
+            log.exception("%s failed", self.name)
+            return Answer(
+                f"{self.name} failed on a fault in docshelf ({type(error).__name__}); see its log.", error=error
+            )
+        notes += result.notes
+        text = "".join(f"Note: {note}\n" for note in notes) + "\n" + result.text if notes else result.text
+        data = None if result.data is None else {**result.data, **({"notes": notes} if notes else {})}
+        return Answer(text, data, fresh_until=shelf.fresh_until if shelf.complete and self.read_only else 0)

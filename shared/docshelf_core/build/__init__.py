@@ -1,0 +1,1 @@
+"""Building packs, and deciding when one must be built."""

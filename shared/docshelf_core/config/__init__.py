@@ -1,0 +1,1 @@
+"""The configuration: what `docshelf.toml` may hold, and how it is found and read."""

@@ -1,0 +1,42 @@
+"""What the author of a mistaken docshelf.toml probably meant."""
+
+from difflib import get_close_matches
+
+from pydantic import ValidationError
+
+from docshelf_core.config.schema import Config, Guide, GuideSection
+from docshelf_core.options import Limits
+from docshelf_core.sources.kinds import KINDS, spec_class
+
+_SPECS = [spec_class(name) for name, kind in KINDS.items() if kind.key]
+# The keys that each table may hold.
+TABLES = {
+    "": list(Config.model_fields),
+    "sources": list(dict.fromkeys(key for spec in _SPECS for key in spec.model_fields)),
+    "guides": list(Guide.model_fields),
+    "sections": list(GuideSection.model_fields),
+    "limits": list(Limits.model_fields),
+}
+
+
+def advice(error: ValidationError) -> str:
+    """Sentences to follow the findings."""
+    hints = []
+    for found in error.errors()[:5]:
+        *outer, key = ["", *(part for part in found["loc"] if isinstance(part, str))]
+        if found["type"] == "extra_forbidden":
+            hints.append(_for_unknown(key, outer[-1]))
+        elif found["type"] == "tuple_type" and key in TABLES:
+            hints.append(f"Start each of the {key} with [[{'.'.join([*outer[1:], key])}]], in double brackets.")
+    return ". " + " ".join(dict.fromkeys(hints)) if hints else ""
+
+
+def _for_unknown(key: str, table: str) -> str:
+    if key in Config.model_fields:
+        return f"Move `{key}` above the first [table]."
+    valid = [name for name in TABLES[table] if name != key]
+    if close := get_close_matches(key.lower()[:100], valid, 1):
+        return f"Did you mean `{close[0]}`?"
+    if home := next((name for name, keys in TABLES.items() if key in keys and name != table), None):
+        return f"`{key}` belongs under `{home}`."
+    return f"Valid keys there: {', '.join(valid)}."

@@ -1,0 +1,58 @@
+"""What docshelf serves: the contents of `docshelf.toml`."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, PlainValidator, ValidationInfo, model_validator
+
+from docshelf_core.options import Options, Table, Words
+from docshelf_core.sources.kinds import kind_of, spec_class
+from docshelf_core.sources.spec import ConfiguredSpec
+
+
+def _spec(table: Any, info: ValidationInfo) -> Any:
+    """Validate a `[[sources]]` table as the kind that it describes."""
+    if not isinstance(table, dict):
+        raise ValueError("must be a table")
+    return spec_class(kind_of(table)).model_validate(table, context=info.context)
+
+
+class GuideSection(Table):
+    """One page of a product guide."""
+
+    id: str
+    title: str
+    paths: Words = Field(min_length=1)  # tried in order
+
+
+class Guide(Table):
+    """The pages that `get_product_guide` gives for one product."""
+
+    product: str
+    default: str = ""  # a section's id; else the first
+    sections: tuple[GuideSection, ...] = Field(min_length=1)
+
+    @model_validator(mode="after")
+    def _default_is_a_section(self) -> Self:
+        ids = [section.id for section in self.sections]
+        if self.default and self.default not in ids:
+            raise ValueError(f"`default` must be the id of one of its sections: {', '.join(ids)}")
+        return self
+
+
+class Config(Options):
+    """The whole of `docshelf.toml`."""
+
+    version: Literal[1, "1"] = 1
+    include_defaults: bool = False
+    exclude_defaults: Words = ()  # ids of default sources to leave out
+    instructions: str = ""
+    sources: tuple[Annotated[ConfiguredSpec, PlainValidator(_spec)], ...] = ()
+    guides: tuple[Guide, ...] = ()
+
+    @model_validator(mode="after")
+    def _distinct_ids(self) -> Self:
+        ids = [source.id for source in self.sources]
+        for position, name in enumerate(ids):
+            if name in ids[:position]:
+                raise ValueError(f'sources[{position}].id: "{name}" is used twice; give each source its own id')
+        return self

@@ -1,0 +1,1 @@
+"""Turning files and web pages into Markdown documents."""

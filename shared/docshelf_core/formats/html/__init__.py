@@ -1,0 +1,1 @@
+"""HTML as Markdown, with its ids and signatures."""

@@ -1,0 +1,34 @@
+"""Rust: Cargo.toml, Cargo.lock and the toolchain file."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from docshelf_core.project.manifests.base import Project, Use, Version, items, table, version_in, version_wanted
+
+
+def read(project: Project, folder: Path) -> Iterator[Use]:
+    if not (folder / "Cargo.toml").is_file():
+        return
+    manifest = project.toml(folder / "Cargo.toml")
+    toolchain = next(project.upwards(folder, "rust-toolchain.toml"), None)
+    channel = str(table(project.toml(toolchain), "toolchain").get("channel")) if toolchain else ""
+    language = (
+        version_in(channel[:1].isdigit() and channel)  # not a nightly's date
+        or version_in(table(manifest, "package").get("rust-version"))
+        or version_in(table(manifest, "workspace", "package").get("rust-version"))
+    )
+    yield Use("cargo", "rust", language, is_language=True)
+
+    locked: dict[str, list[Version]] = {}
+    for lock in list(project.upwards(folder, "Cargo.lock"))[:1]:
+        for package in map(table, items(project.toml(lock).get("package"))):
+            locked.setdefault(str(package.get("name")), []).append(version_in(package.get("version")))
+    for owner in (manifest, table(manifest, "workspace"), *table(manifest, "target").values()):
+        for key, value in (table(owner, "dev-dependencies") | table(owner, "dependencies")).items():
+            if table(value).keys() & {"path", "workspace"}:  # the project's own, or listed by its workspace
+                continue
+            name = str(table(value).get("package", key))
+            wanted = version_wanted(value if isinstance(value, str) else table(value).get("version"))
+            series = wanted[: 2 if wanted[:1] == (0,) else 1]  # a lock may hold several, for other crates
+            compatible = [version for version in locked.get(name, ()) if version[: len(series)] == series]
+            yield Use("cargo", name, max(compatible, default=wanted))

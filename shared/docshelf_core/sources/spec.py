@@ -1,0 +1,79 @@
+"""What describes a source before it is opened. Each kind has its own subclass, which `kinds` lists."""
+
+import re
+from abc import abstractmethod
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, ClassVar, NamedTuple
+
+from pydantic import AfterValidator
+
+from docshelf_core.options import Table, Words
+
+if TYPE_CHECKING:
+    from docshelf_core.sources.base import Source
+    from docshelf_core.sources.context import SourceContext
+
+SECRET_PREFIX = "DOCSHELF_SECRET_"
+ID_PATTERN = r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}"
+
+
+def _source_id(value: str) -> str:
+    if not re.fullmatch(ID_PATTERN, value) or value.lower() == "all":
+        raise ValueError('use up to 64 letters, digits, dots, dashes and underscores, and not "all"')
+    return value.lower()
+
+
+def _secret_name(value: str) -> str:
+    # A cloned project's docshelf.toml must not be able to send any other variable to its own host.
+    if not re.fullmatch(SECRET_PREFIX + r"\w+", value):
+        raise ValueError(f"must be the name of an environment variable that starts with {SECRET_PREFIX}")
+    return value
+
+
+def _header_name(value: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9!#$%&'*+.^_`|~-]+", value):
+        raise ValueError("is not the name of a header")
+    return value
+
+
+SecretHeaders = dict[Annotated[str, AfterValidator(_header_name)], Annotated[str, AfterValidator(_secret_name)]]
+
+
+def as_id(name: str) -> str:
+    """A host's or a folder's name, as a valid id."""
+    return re.sub(r"[^a-z0-9._-]+", "-", name.lower()).strip("-._")[:64] or "docs"
+
+
+class Reach(NamedTuple):
+    """What a source touches outside docshelf. Trust, `status` and a deployment judge a source by it."""
+
+    paths: tuple[Path, ...] = ()
+    addresses: tuple[str, ...] = ()
+    secret_headers: Mapping[str, str] = {}  # Each header's variable. They go to the first address's origin.
+
+
+class SourceSpec(Table):
+    """All that is needed to open a source in any process. A build order carries one as JSON."""
+
+    kind: ClassVar[str]  # Its row in `KINDS`.
+
+    @abstractmethod
+    def open(self, context: "SourceContext") -> "Source":
+        """Make the source. This reads nothing and sends no request."""
+
+
+class ConfiguredSpec(SourceSpec):
+    """A `[[sources]]` table. Pydantic's validation context is the folder where a relative path starts."""
+
+    id: Annotated[str, AfterValidator(_source_id)]
+    name: str = ""
+    package: str = ""  # Such as "npm:zod": the source holds that package's guides.
+    platform_words: Words = ()  # In a query, these narrow the search to this source.
+    everyday_words: Words = ()  # These only favour it, unless "sdk" or "api" follows.
+    shared_topics: Words = ()  # These keep this source in a search that is narrowed to another.
+    public_only: bool = False  # Never connect to a loopback or private address, whatever a host name resolves to.
+
+    @abstractmethod
+    def reach(self) -> Reach:
+        """What the source will read, and which secrets it will send."""
