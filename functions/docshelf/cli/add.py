@@ -91,7 +91,7 @@ def _free_id(source: ConfiguredSpec, config: Config, *, chosen: bool) -> str:
         return source.id
     if chosen:
         raise BadInput(f'There is already a source "{source.id}". Choose another --id, or remove that one first.')
-    folders = re.findall(r"([a-z0-9-]{1,20})/", urlsplit(str(_place(source))).path.lower())
+    folders = re.findall(r"([a-z0-9-]{1,20})/", urlsplit("".join(source.reach().addresses[:1])).path.lower())
     endings = [*folders[-1:], *range(2, len(taken) + 2)]
     return next(name for ending in endings if (name := f"{source.id[:40]}-{ending}") not in taken)
 
