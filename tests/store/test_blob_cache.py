@@ -160,8 +160,8 @@ def test_a_build_that_fills_the_disk_makes_room_for_the_next(blob_cache):
 def test_scratch_is_cleared_only_once_its_process_is_dead(blob_cache, tmp_path):
     code = """
 import pathlib, sys
-from docshelf_core.store.blob_cache import Copies
-with Copies(None, pathlib.Path(sys.argv[1]), 1).workspace() as folder:
+from docshelf_core.store.blob_cache import BlobCache
+with BlobCache(None, pathlib.Path(sys.argv[1]), 1).workspace() as folder:
     print(folder, flush=True)
     sys.stdin.read()
 """

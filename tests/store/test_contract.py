@@ -112,6 +112,16 @@ def test_roots_lists_every_root_and_nothing_else(stores):
         assert stores.records.roots() == written
 
 
+def test_keys_are_listed_by_their_exact_prefix(stores):
+    wanted = ["page/*_%/1", "page/*_%/" + "long" * 700, "page/*_%/日本語"]
+    for key in (*wanted, "page/other", "PAGE/*_%/1", "root/a", "root/b"):
+        stores.records.put(key, b"{}")
+    with stores.locks.attempt("page/*_%/lock", 60):
+        assert stores.records.keys("page/*_%/") == wanted
+    assert stores.records.keys("root/b") == ["root/b"]
+    assert stores.records.keys("none") == []
+
+
 def test_a_blob_is_written_read_replaced_and_deleted(stores, file):
     assert stores.blobs.names() == []
     for content in (file.read_bytes(), b"other"):

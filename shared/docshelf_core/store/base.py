@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
-# Only keys with this prefix can be listed. Their values are JSON objects whose "blobs" names the blobs to keep.
+# Records with this prefix are cheap to list. Their values are JSON objects whose "blobs" names the blobs to keep.
 ROOT = "root/"
 MAX_VALUE_BYTES = 350_000
 
@@ -34,6 +34,9 @@ class Records(Protocol):
         """Add to a counter atomically, and return its new value."""
 
     def roots(self) -> dict[str, Record]: ...
+
+    def keys(self, prefix: str) -> list[str]:
+        """Every key with this prefix, in order. On AWS it reads the whole table, so it is for commands, not calls."""
 
     def purge(self) -> None:
         """Drop records past their retention, where the back end does not do so itself."""

@@ -1,6 +1,6 @@
 """Records and leases in one DynamoDB table, with string keys `pk` and `sk` and the TTL attribute `ttl`.
 
-Actions: GetItem, BatchGetItem, Query, PutItem, UpdateItem, DeleteItem.
+Actions: GetItem, BatchGetItem, Query, PutItem, UpdateItem, DeleteItem. `docshelf forget` also needs Scan.
 """
 
 import hashlib
@@ -101,6 +101,18 @@ class DynamoRecords:
                 ConsistentRead=True,
             )
             return _records([item for page in pages for item in page["Items"]])
+
+    def keys(self, prefix: str) -> list[str]:
+        with self._service.client() as client:
+            pages = client.get_paginator("scan").paginate(
+                TableName=self._table,
+                ProjectionExpression="#key",
+                FilterExpression="begins_with(pk, :layout) AND begins_with(#key, :prefix)",
+                ExpressionAttributeNames={"#key": "key"},
+                ExpressionAttributeValues={":layout": {"S": LAYOUT}, ":prefix": {"S": prefix}},
+                ConsistentRead=True,
+            )
+            return sorted(item["key"]["S"] for page in pages for item in page["Items"])
 
     def purge(self) -> None:
         """The table's TTL does it."""

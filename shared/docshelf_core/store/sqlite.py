@@ -56,6 +56,14 @@ class SqliteRecords:
     def roots(self) -> dict[str, Record]:
         return self._database.run(lambda rows: _select(rows, "GLOB", ROOT + "*") | self._files.every())
 
+    def keys(self, prefix: str) -> list[str]:
+        def matching(rows: Connection) -> list[str]:
+            found = rows.execute("SELECT key FROM records WHERE substr(key, 1, ?) = ?", (len(prefix), prefix))
+            in_files = [key for key in self._files.every() if key.startswith(prefix)]
+            return sorted({key for (key,) in found}.union(in_files))
+
+        return self._database.run(matching)
+
     def purge(self) -> None:
         def drop_expired(rows: Connection) -> None:
             rows.execute("DELETE FROM records WHERE keep_until < ?", (time.time(),))
