@@ -22,6 +22,7 @@ def isolated(monkeypatch, tmp_path):
     variables = {
         "DOCSHELF_CACHE_DIR": str(tmp_path / "cache"),
         "DOCSHELF_MODEL": "off",
+        "DOCSHELF_TRUSTED": str(tmp_path),
         "AWS_ACCESS_KEY_ID": "testing",
         "AWS_SECRET_ACCESS_KEY": "testing",
         "AWS_DEFAULT_REGION": "us-east-1",

@@ -1,9 +1,17 @@
 """The options of `docshelf.toml` that sources read, and the types that its tables share."""
 
-from typing import Annotated
+import re
+from typing import Annotated, Any
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PrivateAttr, model_validator
+
+from docshelf_core.errors import SourceError, one_line
+
+SECRET_PREFIX = "DOCSHELF_SECRET_"
+_PACKAGE = re.compile(
+    r"(?P<ecosystem>(?:pypi|npm):)?(?:@[\w.~-]+/)?\w[\w.~-]{0,213}(?:@\w[\w.+!-]{0,99})?", re.ASCII | re.IGNORECASE
+)
 
 
 def _web_address(value: str) -> str:
@@ -15,6 +23,36 @@ def _web_address(value: str) -> str:
     return parts._replace(netloc=parts.netloc.lower(), fragment="").geturl()
 
 
+def _secret_name(value: str) -> str:
+    # A cloned project's docshelf.toml must not be able to send any other variable to its own host.
+    if not re.fullmatch(SECRET_PREFIX + r"\w+", value):
+        raise ValueError(f"must be the name of an environment variable that starts with {SECRET_PREFIX}")
+    return value
+
+
+def _package_id(value: str) -> str:
+    if not value:
+        return value
+    found = _PACKAGE.fullmatch(value)
+    if not found or not found["ecosystem"]:
+        raise ValueError("must be pypi:NAME or npm:NAME")
+    return found["ecosystem"].lower() + value[found.end("ecosystem") :]
+
+
+def _packages(value: Any) -> bool | tuple[str, ...]:
+    if isinstance(value, bool):
+        return value
+    names = [value] if isinstance(value, str) else value
+    if not isinstance(names, list | tuple):
+        raise ValueError('must be true, false, or a list such as ["pypi:httpx", "npm:zod@4.1.5"]')
+    for name in names:
+        if not isinstance(name, str) or not _PACKAGE.fullmatch(name.strip()):
+            raise ValueError(f'"{one_line(name)}" is not pypi:NAME or npm:NAME, with an optional @VERSION')
+    return tuple(name.strip() for name in names)
+
+
+SecretName = Annotated[str, AfterValidator(_secret_name)]
+PackageId = Annotated[str, AfterValidator(_package_id)]
 WebAddress = Annotated[str, AfterValidator(_web_address)]
 OneOrMany = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
 Words = Annotated[tuple[str, ...], OneOrMany]
@@ -40,10 +78,40 @@ class Limits(Table):
     site_pages: int = Field(5000, ge=1)  # Pages that are fetched one by one, where no full text has them.
 
 
+class Registry(Table):
+    """A package index in `[registries]`. It may be written as just its address."""
+
+    url: WebAddress
+    authorization_from_env: SecretName | None = None  # The variable that holds the value of its Authorization header.
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_address(cls, value: Any) -> Any:
+        return {"url": value} if isinstance(value, str) else value
+
+
+class Registries(Table):
+    """The `[registries]` table. An index here takes the place of those that pip, uv and npm are set to use."""
+
+    pypi: Registry | None = None
+    npm: Registry | None = None
+
+
 class Options(Table):
     """The part of the configuration that sources may read."""
 
     devdocs: bool = True
     docsets: Words = ()
-    packages: bool | Words = False  # True stands for the project's direct dependencies.
+    # True stands for the project's direct dependencies.
+    packages: Annotated[bool | tuple[str, ...], BeforeValidator(_packages)] = False
+    package_downloads: bool = True  # If false, only installed packages are read, and no index is asked.
+    registries: Registries = Field(default_factory=lambda: Registries.model_validate({}))
     limits: Limits = Field(default_factory=lambda: Limits.model_validate({}))
+    _untrusted_registries: dict[str, str] = PrivateAttr(default_factory=dict)  # The advice for each ecosystem.
+
+    def registry(self, ecosystem: str) -> Registry | None:
+        """The index that is set for "pypi" or "npm". Raises SourceError while it awaits trust: ask no other then."""
+        if ecosystem in self._untrusted_registries:
+            raise SourceError(self._untrusted_registries[ecosystem], "file")
+        found: Registry | None = getattr(self.registries, ecosystem)
+        return found

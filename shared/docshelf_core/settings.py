@@ -17,10 +17,22 @@ _Truthy = Annotated[bool, BeforeValidator(lambda value: str(value).lower() in {"
 _UserPath = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
 
 
+def _folders(value: object) -> object:
+    if not isinstance(value, str):
+        return value
+    return [Path(folder).expanduser().resolve() for folder in value.split(os.pathsep) if folder.strip()]
+
+
 class Settings(BaseModel):
+    """The environment variables that every way in reads. Each field's alias is its variable."""
+
     model_config = ConfigDict(frozen=True, validate_by_name=True)
 
     config_file: _UserPath | None = Field(None, alias="DOCSHELF_CONFIG")
+    project: _UserPath | None = Field(None, alias="DOCSHELF_PROJECT")  # `--project` sets it.
+    trusted_folders: Annotated[tuple[Path, ...], BeforeValidator(_folders)] = Field((), alias="DOCSHELF_TRUSTED")
+    pypi_registry: str | None = Field(None, alias="DOCSHELF_PYPI_REGISTRY")
+    npm_registry: str | None = Field(None, alias="DOCSHELF_NPM_REGISTRY")
     chosen_cache_dir: _UserPath | None = Field(None, alias="DOCSHELF_CACHE_DIR")
     table: str | None = Field(None, alias="DOCSHELF_TABLE")
     bucket: str | None = Field(None, alias="DOCSHELF_BUCKET")

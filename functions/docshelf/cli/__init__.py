@@ -12,6 +12,7 @@ import click
 
 from docshelf import __version__
 from docshelf.cli import output
+from docshelf.cli.options import project_option
 from docshelf_core.errors import BadInput, ConfigError, DocshelfError
 
 # Each command that is a tool, and that tool.
@@ -69,10 +70,14 @@ class _Commands(click.Group):
         if cmd_name in TOOLS:
             from docshelf.cli.calls import tool_command
 
-            return tool_command(cmd_name, TOOLS[cmd_name])
-        if cmd_name not in COMMANDS:
+            command = tool_command(cmd_name, TOOLS[cmd_name])
+        elif cmd_name in COMMANDS:
+            module = import_module(f"docshelf.cli.{COMMANDS[cmd_name]}")
+            command = getattr(module, f"{cmd_name}_command")
+        else:
             return None
-        command: click.Command = getattr(import_module(f"docshelf.cli.{COMMANDS[cmd_name]}"), f"{cmd_name}_command")
+        if all(parameter.name != "project" for parameter in command.params):
+            project_option(command)
         return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
@@ -98,6 +103,7 @@ class _Commands(click.Group):
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="docshelf", message="%(prog)s %(version)s")
+@project_option
 def docshelf() -> None:
     """Documentation for coding agents: llms.txt sites, DevDocs docsets and local folders."""
 

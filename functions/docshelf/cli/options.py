@@ -1,7 +1,25 @@
 """Options that several commands take."""
 
+import os
+from pathlib import Path
+
 import click
 
+
+def _use_project(_context: click.Context, _option: click.Parameter, folder: Path | None) -> None:
+    # `Settings` reads it from the environment, which child processes inherit.
+    if folder:
+        os.environ["DOCSHELF_PROJECT"] = str(folder.resolve())
+
+
+project_option = click.option(
+    "--project",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    metavar="DIR",
+    expose_value=False,
+    callback=_use_project,
+    help="Look for the configuration and packages there.",
+)
 source_option = click.option(
     "--source",
     "source_options",

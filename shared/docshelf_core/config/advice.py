@@ -5,7 +5,7 @@ from difflib import get_close_matches
 from pydantic import ValidationError
 
 from docshelf_core.config.schema import Config, Guide, GuideSection
-from docshelf_core.options import Limits
+from docshelf_core.options import Limits, Registries, Registry
 from docshelf_core.sources.kinds import KINDS, spec_class
 
 _SPECS = [spec_class(name) for name, kind in KINDS.items() if kind.key]
@@ -15,6 +15,8 @@ TABLES = {
     "sources": list(dict.fromkeys(key for spec in _SPECS for key in spec.model_fields)),
     "guides": list(Guide.model_fields),
     "sections": list(GuideSection.model_fields),
+    "registries": list(Registries.model_fields),
+    **{ecosystem: list(Registry.model_fields) for ecosystem in Registries.model_fields},
     "limits": list(Limits.model_fields),
 }
 
@@ -34,7 +36,7 @@ def advice(error: ValidationError) -> str:
 def _for_unknown(key: str, table: str) -> str:
     if key in Config.model_fields:
         return f"Move `{key}` above the first [table]."
-    valid = [name for name in TABLES[table] if name != key]
+    valid = [name for name in TABLES.get(table, ()) if name != key]
     if close := get_close_matches(key.lower()[:100], valid, 1):
         return f"Did you mean `{close[0]}`?"
     if home := next((name for name, keys in TABLES.items() if key in keys and name != table), None):

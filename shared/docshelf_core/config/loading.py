@@ -30,13 +30,19 @@ def source_from_option(option: str) -> dict[str, Any]:
     return keys | {"path": place}
 
 
-def find_config(chosen: Path | None) -> Path | None:
+def find_config(chosen: Path | None, start: Path | None = None) -> Path | None:
     """DOCSHELF_CONFIG, else the nearest file from the working folder up to the top of its Git repository."""
     if chosen:
         return chosen
-    folders = [Path.cwd(), *Path.cwd().parents]
+    here = start.resolve() if start else Path.cwd()
+    folders = [here, *here.parents]
     top = next((depth for depth, folder in enumerate(folders) if os.path.lexists(folder / ".git")), 0)
     return next((folder / FILE_NAME for folder in folders[: top + 1] if (folder / FILE_NAME).is_file()), None)
+
+
+def config_file(settings: Settings) -> Path | None:
+    """The docshelf.toml in force."""
+    return find_config(settings.config_file, settings.project)
 
 
 def parse_config(data: dict[str, Any], origin: str, folder: Path) -> Config:
@@ -101,13 +107,16 @@ def load_config(chosen: Path | None = None, source_options: Sequence[str] = ()) 
 
 def follow_config(settings: Settings, source_options: Sequence[str] = ()) -> Callable[[], Config]:
     """A function that gives the configuration in force. It gives the same object for as long as that is unchanged."""
-    config = load_config(settings.config_file, source_options)
+    config = load_config(config_file(settings) or DEFAULTS, source_options)
     return lambda: config
 
 
 def project_folder(settings: Settings) -> Path:
     """The folder of the docshelf.toml in force, else the working folder's Git root, else the working folder."""
-    if file := find_config(settings.config_file):
+    file = config_file(settings)
+    if settings.project and (settings.config_file or not file):
+        return settings.project.resolve()
+    if file:
         return file.parent.resolve()
     here = Path.cwd()
     return next((folder for folder in [here, *here.parents] if os.path.lexists(folder / ".git")), here)

@@ -1,8 +1,9 @@
 """What docshelf serves: the contents of `docshelf.toml`."""
 
+from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, PlainValidator, ValidationInfo, model_validator
+from pydantic import Field, PlainValidator, PrivateAttr, ValidationInfo, model_validator
 
 from docshelf_core.options import Options, Table, Words
 from docshelf_core.sources.kinds import kind_of, spec_class
@@ -46,8 +47,21 @@ class Config(Options):
     include_defaults: bool = False
     exclude_defaults: Words = ()  # ids of default sources to leave out
     instructions: str = ""
+    record_gaps: bool = False  # Keep the searches that the docs could not answer, for `docshelf gaps`.
     sources: tuple[Annotated[ConfiguredSpec, PlainValidator(_spec)], ...] = ()
     guides: tuple[Guide, ...] = ()
+    _left_out: dict[str, str] = PrivateAttr(default_factory=dict)
+    _warnings: tuple[str, ...] = PrivateAttr(())
+
+    @property
+    def left_out(self) -> Mapping[str, str]:
+        """The ids of the file's sources that await trust, each with the reason and the advice."""
+        return self._left_out
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        """What else in the file is not in force: a setting that awaits trust, or an edit that is not valid."""
+        return self._warnings
 
     @model_validator(mode="after")
     def _distinct_ids(self) -> Self:

@@ -8,13 +8,12 @@ from typing import TYPE_CHECKING, Annotated, ClassVar, NamedTuple
 
 from pydantic import AfterValidator
 
-from docshelf_core.options import Table, Words
+from docshelf_core.options import PackageId, SecretName, Table, Words
 
 if TYPE_CHECKING:
     from docshelf_core.sources.base import Source
     from docshelf_core.sources.context import SourceContext
 
-SECRET_PREFIX = "DOCSHELF_SECRET_"
 ID_PATTERN = r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}"
 
 
@@ -24,20 +23,13 @@ def _source_id(value: str) -> str:
     return value.lower()
 
 
-def _secret_name(value: str) -> str:
-    # A cloned project's docshelf.toml must not be able to send any other variable to its own host.
-    if not re.fullmatch(SECRET_PREFIX + r"\w+", value):
-        raise ValueError(f"must be the name of an environment variable that starts with {SECRET_PREFIX}")
-    return value
-
-
 def _header_name(value: str) -> str:
     if not re.fullmatch(r"[A-Za-z0-9!#$%&'*+.^_`|~-]+", value):
         raise ValueError("is not the name of a header")
     return value
 
 
-SecretHeaders = dict[Annotated[str, AfterValidator(_header_name)], Annotated[str, AfterValidator(_secret_name)]]
+SecretHeaders = dict[Annotated[str, AfterValidator(_header_name)], SecretName]
 
 
 def as_id(name: str) -> str:
@@ -68,7 +60,8 @@ class ConfiguredSpec(SourceSpec):
 
     id: Annotated[str, AfterValidator(_source_id)]
     name: str = ""
-    package: str = ""  # Such as "npm:zod": the source holds that package's guides.
+    package: PackageId = ""  # Such as "npm:zod": the source holds that package's guides.
+    aliases: Words = ()  # The names of its product, by which a query may call it besides its id.
     platform_words: Words = ()  # In a query, these narrow the search to this source.
     everyday_words: Words = ()  # These only favour it, unless "sdk" or "api" follows.
     shared_topics: Words = ()  # These keep this source in a search that is narrowed to another.
