@@ -587,7 +587,7 @@ Resources:
 Outputs:
   McpUrl:
     Value: !Sub
-      - https://${Host}/mcp
+      - https://${Host}/mcp?output=text
       - Host: !If [UsesCloudFront, !GetAtt Edge.DomainName, !Sub "${Api}.execute-api.${AWS::Region}.${AWS::URLSuffix}"]
   TokenCommand:
     Description: Run this first. It puts the token in a variable of your shell.
@@ -597,7 +597,9 @@ Outputs:
   ClientCommand:
     Description: Then this, to connect Claude Code. The page at / has the settings for other clients.
     Value: !Sub
-      - 'claude mcp add --transport http docshelf https://${Host}/mcp --header "Authorization: Bearer $DOCSHELF_TOKEN"'
+      - >-
+        claude mcp add --transport http docshelf "https://${Host}/mcp?output=text"
+        --header "Authorization: Bearer $DOCSHELF_TOKEN"
       - Host: !If [UsesCloudFront, !GetAtt Edge.DomainName, !Sub "${Api}.execute-api.${AWS::Region}.${AWS::URLSuffix}"]
   EmptyBucketCommand:
     Description: Run this just before `sam delete`, which cannot delete a bucket that holds anything.

@@ -64,6 +64,25 @@ def test_the_default_sources_are_named_without_any_network(revision):
     assert len(answers[2]["result"]["tools"]) == 15
 
 
+def test_text_output_has_no_structured_content_and_no_output_schemas():
+    async def use(client):
+        assert not any(tool.output_schema for tool in (await client.list_tools()).tools)
+        found = await client.call_tool("search_docs", {"query": "open lid"})
+        assert found.structured_content is None and "below 90 degrees" in found.content[0].text
+
+    over_stdio(use, "--source", str(write_folder({"kiln.md": PAGES["kiln"]})), "--output", "text")
+
+
+def test_a_library_that_touches_descriptor_0_finds_the_null_device():
+    write_folder({"kiln.md": PAGES["kiln"]})
+    prying = "import os, sys\nclass Prying:\n def find_spec(self, name, *_):\n"
+    prying += "  if name == 'tantivy': print('null', os.path.samestat(os.fstat(0), os.stat(os.devnull)), flush=True)\n"
+    write_folder({"sitecustomize.py": prying + "sys.meta_path.insert(0, Prying())\n"}, "prying")
+    script = lines(call(1, "search_docs", query="lid"))
+    finished = run("mcp", "--source", "docs", input=script, env=os.environ | {"PYTHONPATH": "prying"})
+    assert "null True" in finished.stderr and not replies(finished)[1]["result"]["isError"]
+
+
 def test_tools_can_be_narrowed():
     script = lines({"id": 1, "method": "tools/list"}, call(2, "list_docsets"))
     answers = replies(run("mcp", "--tools", "core,toc", input=script))

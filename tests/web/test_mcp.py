@@ -74,6 +74,23 @@ def test_nothing_holds_a_stream_open(web):
     assert modern(http, "subscriptions/listen", notifications={}).json()["error"]["code"] == -32601
 
 
+def test_the_address_or_the_command_asks_for_text_alone(web, folder):
+    def is_structured(http, path):
+        tools = http.post(path, json=rpc("tools/list")).json()["result"]["tools"]
+        found = http.post(path, json=tool_call("search_docs", query="ferry")).json()["result"]
+        assert "leaves at dawn" in found["content"][0]["text"]
+        assert any("outputSchema" in tool for tool in tools) == ("structuredContent" in found)
+        return "structuredContent" in found
+
+    assert is_structured(web(), "/mcp")
+    assert not is_structured(web(), "/mcp?output=text")
+    assert not is_structured(web(), "/mcp?tools=core&output=TEXT")
+    assert "must be structured or text" in web().post("/mcp?output=txt", json=rpc("tools/list")).text
+    with Server("--source", folder, "--output", "text") as server:
+        assert not is_structured(server.http, "/mcp")
+        assert is_structured(server.http, "/mcp?output=structured")
+
+
 def test_the_address_narrows_the_tools(web):
     http = web()
     listed = http.post("/mcp?tools=read_doc,toc", json=rpc("tools/list")).json()["result"]["tools"]

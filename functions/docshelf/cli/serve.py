@@ -6,16 +6,20 @@ from pathlib import Path
 import click
 
 from docshelf.cli.options import source_option, tools_option
+from docshelf.cli.stdio import output_option
 
 
 @click.command("serve")
 @source_option
 @tools_option
+@output_option
 @click.option("--host", metavar="ADDRESS", help="Listen here, instead of on MCP_HTTP_HOST or 127.0.0.1.")
 @click.option(
     "--port", type=click.IntRange(0, 65535), help="Instead of MCP_HTTP_PORT, PORT or 3000. 0 takes any free port."
 )
-def serve_command(source_options: tuple[str, ...], tools: str | None, host: str | None, port: int | None) -> None:
+def serve_command(
+    source_options: tuple[str, ...], tools: str | None, output: str, host: str | None, port: int | None
+) -> None:
     """Serve MCP, the tools and a page over HTTP."""
     from docshelf.building import open_runtime
     from docshelf.toolkit.tool_list import select
@@ -27,7 +31,7 @@ def serve_command(source_options: tuple[str, ...], tools: str | None, host: str 
     options = {"MCP_HTTP_HOST": host, "MCP_HTTP_PORT": port}
     environ = load_env_file(Path(".env")) | {name: str(value) for name, value in options.items() if value is not None}
     settings = HttpSettings.load(environ)
-    app = create_app(open_runtime(source_options), settings, select(tools))
+    app = create_app(open_runtime(source_options), settings, select(tools), output=output)
     socket, url = listen(settings)
     gc.freeze()
     app.state.health.open_sources()

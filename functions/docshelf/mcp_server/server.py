@@ -39,8 +39,10 @@ def create_server(
     *,
     public: bool = False,
     may_change: bool = True,
+    text_only: bool = False,
 ) -> Server[Any]:
-    handlers = _Handlers(runtime, names, make_job or (lambda _, seconds: runtime.job(seconds)), may_change)
+    """With `text_only`, answers have no structured content, which some clients show their model in place of text."""
+    handlers = _Handlers(runtime, names, make_job or (lambda _, seconds: runtime.job(seconds)), may_change, text_only)
     scope: Any = "public" if public else "private"
     hint = CacheHint(_LIST_TTL_MS, scope)
     server = Server(
@@ -65,13 +67,13 @@ def create_server(
     return server
 
 
-def describe(tool: Tool[Any], config: Config) -> types.Tool:
+def describe(tool: Tool[Any], config: Config, *, text_only: bool = False) -> types.Tool:
     return types.Tool(
         name=tool.name,
         title=tool.title,
         description=f"{tool.description} {tool.choices(config)}".rstrip(),
         input_schema=input_schema(tool.arguments),
-        output_schema=output_schema(tool.output) if tool.output else None,
+        output_schema=output_schema(tool.output) if tool.output and not text_only else None,
         annotations=types.ToolAnnotations(
             read_only_hint=tool.read_only, destructive_hint=tool.destructive, idempotent_hint=True, open_world_hint=True
         ),
@@ -79,14 +81,18 @@ def describe(tool: Tool[Any], config: Config) -> types.Tool:
 
 
 class _Handlers:
-    def __init__(self, runtime: Runtime, names: Sequence[str], make_job: JobMaker, may_change: bool) -> None:
+    def __init__(
+        self, runtime: Runtime, names: Sequence[str], make_job: JobMaker, may_change: bool, text_only: bool
+    ) -> None:
         self._runtime, self._names, self._make_job, self._may_change = runtime, names, make_job, may_change
+        self._text_only = text_only
         sites = [source for source in runtime.configured if isinstance(source, SiteSource)]
         self._indexes = {site.index_url: site for site in sites if site.index_url}
 
     async def list_tools(self, _context: Context, _params: object) -> types.ListToolsResult:
         config = self._runtime.config
-        return types.ListToolsResult(tools=[describe(tool, config) for tool in tool_list.offered(config, self._names)])
+        offered = tool_list.offered(config, self._names)
+        return types.ListToolsResult(tools=[describe(tool, config, text_only=self._text_only) for tool in offered])
 
     async def call_tool(self, context: Context, params: types.CallToolRequestParams) -> types.CallToolResult:
         try:
@@ -100,7 +106,7 @@ class _Handlers:
             job = replace(job, progress=_reporter(context))
         answer = await on_worker(lambda: tool.call(self._runtime, params.arguments or {}, job))
         result = types.CallToolResult(content=[types.TextContent(text=answer.text)], is_error=answer.error is not None)
-        if answer.data is not None:
+        if answer.data is not None and not self._text_only:
             result.structured_content = answer.data
         return result
 

@@ -34,15 +34,14 @@ def _refusal(line: str) -> types.JSONRPCError:
 class _Wire:
     """Both of the streams that the SDK's server runs on."""
 
-    def __init__(self, output: BinaryIO) -> None:
+    def __init__(self, stdin: BinaryIO, stdout: BinaryIO) -> None:
         self.unanswered: set[types.RequestId] = set()
-        self._output = output
+        self._output = stdout
         self._lines: asyncio.Queue[bytes] = asyncio.Queue()
         self._answered = asyncio.Event()
-        threading.Thread(target=self._read, args=(asyncio.get_running_loop(),), daemon=True).start()
+        threading.Thread(target=self._read, args=(stdin, asyncio.get_running_loop()), daemon=True).start()
 
-    def _read(self, loop: asyncio.AbstractEventLoop) -> None:
-        stdin = os.fdopen(os.dup(0), "rb")
+    def _read(self, stdin: BinaryIO, loop: asyncio.AbstractEventLoop) -> None:
         while True:
             line = rest = stdin.readline(MAX_LINE_BYTES)
             while len(rest) == MAX_LINE_BYTES and not rest.endswith(b"\n"):
@@ -111,8 +110,8 @@ class _Wire:
     receive = __anext__
 
 
-async def serve(server: Server[Any], output: BinaryIO) -> bool:
+async def serve(server: Server[Any], stdin: BinaryIO, stdout: BinaryIO) -> bool:
     """Serve until input ends. True if every call was answered."""
-    wire = _Wire(output)
+    wire = _Wire(stdin, stdout)
     await server.run(wire, wire, server.create_initialization_options())
     return not wire.unanswered

@@ -19,7 +19,12 @@ from docshelf_core.runtime import Runtime
 
 
 def create_app(
-    runtime: Runtime, http_settings: HttpSettings, names: Sequence[str] = tool_list.NAMES, *, mcp: bool = True
+    runtime: Runtime,
+    http_settings: HttpSettings,
+    names: Sequence[str] = tool_list.NAMES,
+    *,
+    mcp: bool = True,
+    output: str = "structured",
 ) -> FastAPI:
     """Without `mcp`, only the named tools' own routes, and none of the imports that the others need."""
     access, traffic = Access(runtime, http_settings), Traffic(runtime, public=http_settings.public)
@@ -43,7 +48,7 @@ def create_app(
     from docshelf.web.openapi import describe
     from docshelf.web.page import Page
 
-    endpoint = McpRoute(runtime, names, traffic, public=http_settings.public)
+    endpoint = McpRoute(runtime, names, traffic, public=http_settings.public, output=output)
     app.router.routes.insert(0, Route(http_settings.path, endpoint, methods=["POST"]))
     health = Health(runtime, traffic)
     for path in PROBES:

@@ -12,6 +12,7 @@ from pydantic_core import from_json
 from starlette.requests import Request
 from starlette.types import Message, Receive, Scope, Send
 
+from docshelf.mcp_server import OUTPUTS
 from docshelf.mcp_server.server import Context, create_server
 from docshelf.toolkit import tool_list
 from docshelf.toolkit.declaration import CALL_SECONDS
@@ -25,12 +26,15 @@ _PARSE_ERROR = -32700
 
 
 class McpRoute:
-    def __init__(self, runtime: Runtime, names: Sequence[str], traffic: Traffic, *, public: bool) -> None:
+    def __init__(self, runtime: Runtime, names: Sequence[str], traffic: Traffic, *, public: bool, output: str) -> None:
         self._runtime, self._names, self._traffic, self._public = runtime, tuple(names), traffic, public
+        self._output = output
         self._server = lru_cache(32)(self._new_server)
 
-    def _new_server(self, names: tuple[str, ...], may_change: bool) -> Server[Any]:
-        return create_server(self._runtime, names, self._job, public=self._public, may_change=may_change)
+    def _new_server(self, names: tuple[str, ...], may_change: bool, text_only: bool) -> Server[Any]:
+        return create_server(
+            self._runtime, names, self._job, public=self._public, may_change=may_change, text_only=text_only
+        )
 
     def _job(self, context: Context, seconds: float) -> Job:
         assert context.request is not None
@@ -38,7 +42,7 @@ class McpRoute:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request, caller = Request(scope, receive), caller_of(scope)
-        names = self._wanted(request)
+        names, text_only = self._wanted(request), self._wants_text_only(request)
         takes_json, takes_events = check_accept_headers(request)
         if not takes_json:
             raise Refusal(406, "Send the header Accept: application/json, text/event-stream.")
@@ -49,12 +53,18 @@ class McpRoute:
             # Only a stream can carry progress, and only a long call that no gateway buffers has use for it.
             is_long = tool and tool.local_seconds > CALL_SECONDS and not self._runtime.settings.lambda_function
             stream = bool(is_long and takes_events and _wants_progress(params))
-            server = self._server(names, caller.may_change)
+            server = self._server(names, caller.may_change, text_only)
             if tool or method == "resources/read":
                 async with self._traffic.turn(scope, tool.cost if tool else 1):
                     await _exchange(server, scope, body, send, stream=stream)
             else:
                 await _exchange(server, scope, body, send, stream=False)
+
+    def _wants_text_only(self, request: Request) -> bool:
+        output = request.query_params.get("output", self._output).lower()
+        if output not in OUTPUTS:
+            raise Refusal(400, f"output must be {' or '.join(OUTPUTS)}.", code=INVALID_REQUEST)
+        return output == "text"
 
     def _wanted(self, request: Request) -> tuple[str, ...]:
         if not request.scope["query_string"]:
