@@ -102,5 +102,7 @@ class _Handler(BaseHTTPRequestHandler):
         self.wfile.write(body[: len(body) // 2] if reply.cut else body)
         self.close_connection |= reply.cut
 
+    do_POST = do_GET
+
     def log_message(self, *_):
         pass

@@ -12,8 +12,9 @@ from email.utils import formatdate
 
 import pytest
 
+import docshelf
 from docshelf_core.errors import Busy, OutOfTime, SourceError
-from docshelf_core.fetch import slots, wire
+from docshelf_core.fetch import limiter, transport
 from docshelf_core.fetch.access import Access
 from docshelf_core.fetch.client import Fetcher
 from docshelf_core.job import Job
@@ -69,7 +70,7 @@ def test_it_says_who_it_is_and_keeps_no_cookies(get, origin):
 
 
 def test_one_connection_serves_pages_errors_and_redirects(get, origin, monkeypatch):
-    monkeypatch.setattr(wire, "_DRAIN_SECONDS", 10)
+    monkeypatch.setattr(transport, "_DRAIN_SECONDS", 10)
     connections, accept = [], origin.get_request
     origin.get_request = lambda: connections.append(1) or accept()
     origin.files |= {"/a.md": redirect("b.md"), "/b.md": "text"}
@@ -212,7 +213,7 @@ def test_an_oversized_body_is_refused_in_bounded_memory(get, origin, answer):
 def test_a_stalling_site_ends_at_the_deadline_or_as_an_outage(get, fetcher, origin, monkeypatch, answer):
     origin.files["/a.md"] = answer
     assert isinstance(failure(get, seconds=0.2), OutOfTime)
-    monkeypatch.setattr(wire, "ANSWER_SECONDS", 0.2)
+    monkeypatch.setattr(transport, "ANSWER_SECONDS", 0.2)
     error = failure(get, seconds=math.inf)
     assert (type(error), error.kind) == (SourceError, "unreachable")
     assert fetcher.load()["active"] == 0
@@ -232,7 +233,7 @@ def test_a_large_download_takes_as_long_as_it_flows_and_reports_progress(fetcher
             handler.wfile.write(answer[start : start + 20_000])
             time.sleep(0.05)
 
-    monkeypatch.setattr(wire, "ANSWER_SECONDS", 1)
+    monkeypatch.setattr(transport, "ANSWER_SECONDS", 1)
     origin.files["/db.json"], into, reports = steady, io.BytesIO(), []
     job = replace(Job.lasting(60, 0), progress=lambda done, total, _: reports.append((done, total)))
     fetcher.download(origin.url + "/db.json", Access(frozenset({origin.url})), job, into, 10**9)
@@ -242,7 +243,7 @@ def test_a_large_download_takes_as_long_as_it_flows_and_reports_progress(fetcher
 
 def test_a_hanging_site_fills_only_its_own_slots_and_queue(get, fetcher, origin, other_origin):
     origin.files["/a.md"], other_origin.files["/b.md"] = (gate := Gate()), "other"
-    callers = slots.AT_ONCE + slots.MAX_QUEUED
+    callers = limiter.AT_ONCE + limiter.MAX_QUEUED
     with ThreadPoolExecutor(callers) as pool:
         waiting = [pool.submit(get) for _ in range(callers)]
         eventually(lambda: fetcher.load() == {"active": 6, "queued": 64, "maxQueued": 64} and len(origin.log) == 6)
@@ -253,3 +254,9 @@ def test_a_hanging_site_fills_only_its_own_slots_and_queue(get, fetcher, origin,
         gate.open.set()
     assert {answer.result().text for answer in waiting} == {"text"}
     assert fetcher.load() == {"active": 0, "queued": 0, "maxQueued": 64}
+
+
+def test_the_user_agent_gives_the_name_and_version(get, origin):
+    origin.files["/a.md"] = "text"
+    get()
+    assert origin.log[0].headers["User-Agent"].startswith(f"docshelf/{docshelf.__version__} ")

@@ -1,1 +1,1 @@
-"""The only code that reaches a documentation site."""
+"""The only code that reaches the network."""

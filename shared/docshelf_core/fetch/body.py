@@ -23,39 +23,39 @@ def too_large(url: str, max_bytes: int) -> SourceError:
     return SourceError(f"{one_line(url)} is larger than the limit of {limit}", "file")
 
 
-def decoded(pieces: Iterable[bytes], encoding: str, url: str, max_bytes: int) -> Iterator[bytes]:
+def decoded(chunks: Iterable[bytes], encoding: str, url: str, max_bytes: int) -> Iterator[bytes]:
     if encoding in {"gzip", "x-gzip", "deflate"}:
         # What arrives is capped too, because a stream can go on for ever and unpack to nothing.
-        pieces = _inflated(_capped(pieces, url, max_bytes, slack=_STEP_BYTES), url)
+        chunks = _inflated(_capped(chunks, url, max_bytes, slack=_STEP_BYTES), url)
     elif encoding not in {"", "identity"}:
         raise SourceError(f"{one_line(url)} came in the encoding {one_line(encoding)}, which was not asked for", "file")
-    return _capped(pieces, url, max_bytes)
+    return _capped(chunks, url, max_bytes)
 
 
-def _capped(pieces: Iterable[bytes], url: str, max_bytes: int, slack: int = 0) -> Iterator[bytes]:
+def _capped(chunks: Iterable[bytes], url: str, max_bytes: int, slack: int = 0) -> Iterator[bytes]:
     total = 0
-    for piece in pieces:
-        total += len(piece)
+    for chunk in chunks:
+        total += len(chunk)
         if total > max_bytes + slack:
             raise too_large(url, max_bytes)
-        yield piece
+        yield chunk
 
 
-def _inflated(pieces: Iterable[bytes], url: str) -> Iterator[bytes]:
+def _inflated(chunks: Iterable[bytes], url: str) -> Iterator[bytes]:
     stream, received, unpacked = None, 0, 0
     try:
-        for piece in pieces:
-            received += len(piece)
-            while piece:
+        for chunk in chunks:
+            received += len(chunk)
+            while chunk:
                 if stream is None or stream.eof:  # gzip allows one stream after another
                     stream = zlib.decompressobj(_GZIP_OR_ZLIB)
-                step = stream.decompress(piece, _STEP_BYTES)
+                step = stream.decompress(chunk, _STEP_BYTES)
                 unpacked += len(step)
                 if unpacked > max(_SMALL_BYTES, _MOST_RATIO * received):
                     limit = f"the limit of {_MOST_RATIO} times its compressed size"
                     raise SourceError(f"{one_line(url)} is larger than {limit}", "file")
                 yield step
-                piece = stream.unused_data if stream.eof else stream.unconsumed_tail
+                chunk = stream.unused_data if stream.eof else stream.unconsumed_tail
     except zlib.error:
         raise Interrupted(f"{one_line(url)} arrived damaged; try again later") from None
     if stream and not stream.eof:

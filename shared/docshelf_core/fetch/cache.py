@@ -10,15 +10,15 @@ from typing import NamedTuple
 from weakref import WeakValueDictionary
 
 from docshelf_core import metrics
-from docshelf_core.errors import Busy, DocshelfError, OutOfTime, SourceError, one_line
+from docshelf_core.errors import AccessDenied, Busy, DocshelfError, OutOfTime, SourceError, one_line
 from docshelf_core.fetch import policy
 from docshelf_core.fetch.access import Access
-from docshelf_core.fetch.cached import Cached, Copy
+from docshelf_core.fetch.cached import Cached, FileCopy
 from docshelf_core.fetch.client import Fetcher, redirected
-from docshelf_core.fetch.policy import Entry, Failure
+from docshelf_core.fetch.limiter import wait_limit
+from docshelf_core.fetch.policy import FileRecord, RecentFailure
 from docshelf_core.fetch.response import Moved, Response
-from docshelf_core.fetch.slots import wait_limit
-from docshelf_core.fetch.stored import StoredPages
+from docshelf_core.fetch.stored import FileStore
 from docshelf_core.job import Job
 from docshelf_core.memory import Memory
 from docshelf_core.store.base import Stores
@@ -31,7 +31,7 @@ MEMORY_BYTES = 32 << 20
 MOST_FAILURES = 5000
 LEASE_SECONDS = 30
 CATCH_UP_SECONDS = 120
-_ENTRY_BYTES = 1000
+_RECORD_BYTES = 1000
 
 Decode = Callable[[Response], str]
 
@@ -43,39 +43,49 @@ class _Request(NamedTuple):
     job: Job
     decode: Decode
     max_bytes: int
-    needs_text: bool = False  # an entry whose text is lost does not count as a copy
+    needs_text: bool = False  # A record whose text is lost does not count as a copy.
 
     @property
     def failure_key(self) -> Hashable:
-        return self.key, self.access.origins, self.max_bytes
+        return self.key, self.access, self.max_bytes
 
 
 class PageCache:
+    """Gives a file's text while it is fresh, revalidates it after that, and falls back on it when the site fails."""
+
     def __init__(self, stores: Stores, fetcher: Fetcher) -> None:
-        self._stored = StoredPages(stores)
+        self._stored = FileStore(stores)
         self._fetcher = fetcher
-        self._copies: Memory[Copy] = Memory(MEMORY_BYTES)
-        self._failures: Memory[Failure] = Memory(MOST_FAILURES)
+        self._copies: Memory[FileCopy] = Memory(MEMORY_BYTES)
+        self._failures: Memory[RecentFailure] = Memory(MOST_FAILURES)
         self._guard = threading.Lock()
         self._turns: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
-        self._catching_up = threading.Semaphore(0 if stores.remote else 2)  # nothing runs on Lambda after the response
+        # Nothing runs on Lambda after the response.
+        self._catching_up = threading.Semaphore(0 if stores.remote else 2)
 
     def get(self, url: str, access: Access, job: Job, decode: Decode, max_bytes: int = PAGE_BYTES) -> Cached:
-        """A file's text as `decode` makes it. One address has one stored text, whichever decoder made it."""
+        """A file's text as `decode` makes it. One address has one stored text, whichever decoder made it.
+
+        Raises AccessDenied, and gives no stale copy, from when the site refuses a credential until it takes it again.
+        """
         access.require(url)
         url = url.partition("#")[0]
-        # Credentials are part of the key, so a copy is found only by those who could fetch it.
-        key = _digest(repr((url, access.secret_origin, access.secrets())) if access.secret_headers else url)
-        request = _Request(key, url, access, job, decode, max_bytes)
+        request = _Request(_key(url, access), url, access, job, decode, max_bytes)
         return Cached(self._obtain(request), lambda copy: self._with_text(request, copy))
+
+    def forget(self, owns: Callable[[str], bool]) -> int:
+        """Delete every stored file whose address `owns` accepts, whatever credential fetched it. Returns how many."""
+        self._copies, self._failures = Memory(MEMORY_BYTES), Memory(MOST_FAILURES)
+        return self._stored.forget(lambda record: owns(record.url) or owns(record.asked_url or record.url))
 
     def stats(self) -> dict[str, int]:
         failures = sum(failure.until > time.monotonic() for failure in self._failures.values())
         return {"entries": len(self._copies.values()), "bytes": self._copies.size, "failures": failures}
 
-    def _obtain(self, request: _Request) -> Copy:
+    def _obtain(self, request: _Request) -> FileCopy:
         copy = self._in_memory(request)
-        if answer := self._without_request(request, copy):
+        answer = self._without_request(request, copy)
+        if answer:
             return answer
         copy = self._latest(request)
         if copy and _is_fresh(request, copy):
@@ -96,7 +106,7 @@ class PageCache:
                 self._catch_up(request)
         return _stale(self._renewed(request, copy), reason)
 
-    def _without_request(self, request: _Request, copy: Copy | None) -> Copy | None:
+    def _without_request(self, request: _Request, copy: FileCopy | None) -> FileCopy | None:
         """A fresh copy, or the outcome of a failure that is still remembered."""
         if copy and _is_fresh(request, copy):
             metrics.count("Hit")
@@ -104,13 +114,15 @@ class PageCache:
         failure = self._failures.get(request.failure_key)
         if not failure or not policy.still_applies(failure, time.monotonic(), patient=request.job.patient):
             return None
-        if copy := copy or (self._latest(request) if failure.had_copy else None):
+        if copy is None and failure.had_copy:
+            copy = self._latest(request)
+        if copy:
             return _stale(copy, _detached(failure.error))
         if failure.only_slow:
             return None
         raise _detached(failure.error)
 
-    def _in_turn(self, request: _Request) -> Copy:
+    def _in_turn(self, request: _Request) -> FileCopy:
         """Wait for this process's other threads, and then for other processes: their result may do."""
         with self._guard:
             turn = self._turns.setdefault(request.key, threading.Lock())
@@ -134,29 +146,36 @@ class PageCache:
         finally:
             turn.release()
 
-    def _refresh(self, request: _Request, copy: Copy | None) -> Copy:
+    def _refresh(self, request: _Request, copy: FileCopy | None) -> FileCopy:
         if copy is None:
             request.job.admit_download()
         try:
-            response, text = self._fetch(request, copy.entry if copy else None)
+            response, text = self._fetch(request, copy.record if copy else None)
         except SourceError as error:
+            if copy and request.access.has_secrets and (isinstance(error, AccessDenied) or error.status == 403):
+                self._save(request, copy._replace(record=copy.record._replace(denied=True, checked_at=time.time())))
+                error = AccessDenied(str(error), error.status)
             if not isinstance(error, OutOfTime):
                 self._remember_failure(request, error, had_copy=copy is not None)
-            raise
+            raise error from None
         self._failures.drop(request.failure_key)
         if copy and text is None:
             metrics.count("NotModified")
-            return self._save(request, Copy(policy.confirmed(copy.entry, response, time.time()), copy.text))
+            return self._save(request, FileCopy(policy.confirmed(copy.record, response, time.time()), copy.text))
         metrics.count("Download")
-        previous = copy.entry if copy else self._lost_entry(request)
-        entry = policy.downloaded(previous, response, _digest(text or ""), time.time())
-        return self._save(request, Copy(entry, text), previous)
+        previous = copy.record if copy else self._lost_record(request)
+        record = policy.downloaded(previous, request.url, response, _digest(text or ""), time.time())
+        return self._save(request, FileCopy(record, text), previous)
 
-    def _fetch(self, request: _Request, entry: Entry | None) -> tuple[Response, str | None]:
+    def _fetch(self, request: _Request, record: FileRecord | None) -> tuple[Response, str | None]:
         """The last answer and its text; None after a 304."""
-        url, redirects, validators = request.url, 0, entry.validators if entry else None
+        url, redirects = request.url, 0
+        validators = policy.validators(record, time.time()) if record else None
         while True:
             response = self._fetcher.get(url, request.access, request.job, request.max_bytes, validators, redirects)
+            if response.not_modified and validators and validators.are_contradicted_by(response):
+                validators = None
+                continue
             try:
                 return response, None if response.not_modified else request.decode(response)
             except Moved as moved:
@@ -176,68 +195,85 @@ class PageCache:
         if self._catching_up.acquire(blocking=False):
             threading.Thread(target=refresh, name="docshelf-refresh", daemon=True).start()
 
-    def _with_text(self, request: _Request, copy: Copy) -> Copy:
+    def _with_text(self, request: _Request, copy: FileCopy) -> FileCopy:
         held = self._copies.get(request.key)
-        if held and held.entry.digest == copy.entry.digest and held.text is not None:
+        if held and held.record.digest == copy.record.digest and held.text is not None:
             return copy._replace(text=held.text)
-        if (text := self._stored.text(request.key, copy.entry)) is None:
+        text = self._stored.text(request.key, copy.record)
+        if text is None:
             return self._obtain(request._replace(needs_text=True))
-        self._hold(request, Copy(copy.entry, text))
+        self._hold(request, FileCopy(copy.record, text))
         return copy._replace(text=text)
 
-    def _in_memory(self, request: _Request) -> Copy | None:
+    def _in_memory(self, request: _Request) -> FileCopy | None:
         return _usable(request, self._copies.get(request.key))
 
-    def _latest(self, request: _Request) -> Copy | None:
-        stored, held = self._stored.entry(request.key), self._copies.get(request.key)
-        if not (entry := policy.newer(stored, held.entry if held else None)):
+    def _latest(self, request: _Request) -> FileCopy | None:
+        stored, held = self._stored.record(request.key), self._copies.get(request.key)
+        record = policy.newer(stored, held.record if held else None, time.time())
+        if record is None:
             return None
-        text = held.text if held and held.entry.digest == entry.digest else None
+        text = held.text if held and held.record.digest == record.digest else None
         if text is None and request.needs_text:
-            text = self._stored.text(request.key, entry)
-        return _usable(request, self._hold(request, Copy(entry, text)))
+            text = self._stored.text(request.key, record)
+        return _usable(request, self._hold(request, FileCopy(record, text)))
 
-    def _lost_entry(self, request: _Request) -> Entry | None:
-        """The entry of a copy that could not be used: it still tells whether the text has changed."""
+    def _lost_record(self, request: _Request) -> FileRecord | None:
+        """The record of a copy that could not be used: it still tells whether the text has changed."""
         held = self._copies.get(request.key)
-        return held.entry._replace(kept_until=0) if held else None
+        return held.record._replace(kept_until=0) if held else None
 
-    def _renewed(self, request: _Request, copy: Copy) -> Copy:
-        return self._save(request, copy) if policy.needs_renewal(copy.entry, time.time()) else copy
+    def _renewed(self, request: _Request, copy: FileCopy) -> FileCopy:
+        return self._save(request, copy) if policy.needs_renewal(copy.record, time.time()) else copy
 
-    def _save(self, request: _Request, copy: Copy, replacing: Entry | None = None) -> Copy:
-        return self._hold(request, Copy(self._stored.save(request.key, copy.entry, copy.text, replacing), copy.text))
+    def _save(self, request: _Request, copy: FileCopy, replacing: FileRecord | None = None) -> FileCopy:
+        return self._hold(
+            request, FileCopy(self._stored.save(request.key, copy.record, copy.text, replacing), copy.text)
+        )
 
-    def _hold(self, request: _Request, copy: Copy) -> Copy:
+    def _hold(self, request: _Request, copy: FileCopy) -> FileCopy:
         size = sys.getsizeof(copy.text)
-        kept, size = (copy, size) if size <= MEMORY_BYTES // 4 else (Copy(copy.entry), 0)
+        kept, size = (copy, size) if size <= MEMORY_BYTES // 4 else (FileCopy(copy.record), 0)
         with self._guard:
             held = self._copies.get(request.key)
-            if not held or held.entry.checked_at <= copy.entry.checked_at:
-                self._copies.put(request.key, kept, size + _ENTRY_BYTES)
+            if not held or policy.newer(copy.record, held.record, time.time()) is copy.record:
+                self._copies.put(request.key, kept, size + _RECORD_BYTES)
         return copy
 
     def _remember_failure(self, request: _Request, error: SourceError, had_copy: bool, only_slow: bool = False) -> None:
         until = policy.remembered_until(error, time.monotonic())
-        self._failures.put(request.failure_key, Failure(_detached(error), until, had_copy, only_slow))
+        self._failures.put(request.failure_key, RecentFailure(_detached(error), until, had_copy, only_slow))
+
+
+def _key(url: str, access: Access) -> str:
+    """Credentials are part of it, so a copy is found only by those who could fetch it."""
+    if access.has_secrets:
+        return _digest(repr((url, access.secret_origin, access.secrets())))
+    return _digest(url)
 
 
 def _digest(text: str) -> str:
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:32]
 
 
-def _is_fresh(request: _Request, copy: Copy) -> bool:
-    return policy.is_fresh(copy.entry, request.job.fresh_after)
+def _is_fresh(request: _Request, copy: FileCopy) -> bool:
+    return policy.is_fresh(copy.record, request.job.fresh_after, time.time())
 
 
-def _usable(request: _Request, copy: Copy | None) -> Copy | None:
-    """Another configuration may have followed a redirect to a host that this one does not allow."""
+def _usable(request: _Request, copy: FileCopy | None) -> FileCopy | None:
+    """Another configuration may have fetched the copy from a host or an address that this one does not allow."""
     if copy is None or (request.needs_text and copy.text is None):
         return None
-    return copy if copy.entry.url == request.url or request.access.allows(copy.entry.url) else None
+    if copy.record.private_address and request.access.must_be_public(copy.record.url):
+        return None
+    return copy if copy.record.url == request.url or request.access.allows(copy.record.url) else None
 
 
-def _stale(copy: Copy, reason: SourceError) -> Copy:
+def _stale(copy: FileCopy, reason: SourceError) -> FileCopy:
+    if isinstance(reason, AccessDenied):
+        raise reason
+    if copy.record.denied:
+        raise AccessDenied(f"The site refused the credential when it last answered. {reason}")
     metrics.count("Stale")
     return copy._replace(stale=reason)
 

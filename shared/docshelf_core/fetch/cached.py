@@ -4,39 +4,41 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from docshelf_core.errors import SourceError
-from docshelf_core.fetch.policy import Entry
+from docshelf_core.fetch.policy import FileRecord
 
 
-class Copy(NamedTuple):
-    entry: Entry
-    text: str | None = None  # None until it is loaded
+class FileCopy(NamedTuple):
+    """A fetched file, as the page cache holds it."""
+
+    record: FileRecord
+    text: str | None = None  # It is None until it is loaded.
     stale: SourceError | None = None
 
 
 class Cached:
-    """Reading `text` may fetch the file again, if the store has lost it. The other fields then follow it."""
+    """A file from the page cache. If the store has lost `text`, reading it fetches the file and updates the rest."""
 
-    def __init__(self, copy: Copy, complete: Callable[[Copy], Copy]) -> None:
+    def __init__(self, copy: FileCopy, complete: Callable[[FileCopy], FileCopy]) -> None:
         self._copy = copy
         self._complete = complete
 
     @property
     def url(self) -> str:
         """After redirects."""
-        return self._copy.entry.url
+        return self._copy.record.url
 
     @property
     def digest(self) -> str:
-        return self._copy.entry.digest
+        return self._copy.record.digest
 
     @property
     def checked_at(self) -> float:
-        return self._copy.entry.checked_at
+        return self._copy.record.checked_at
 
     @property
     def changed_at(self) -> float | None:
         """When its text last replaced a different one."""
-        return self._copy.entry.changed_at
+        return self._copy.record.changed_at
 
     @property
     def stale(self) -> SourceError | None:

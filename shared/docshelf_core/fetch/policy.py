@@ -6,63 +6,84 @@ from docshelf_core.errors import SourceError
 from docshelf_core.fetch.response import Response, Validators
 from docshelf_core.settings import RETENTION_SECONDS
 
-REFRESH_SECONDS = 5.0  # how long a caller waits before it gets the stale copy
+REFRESH_SECONDS = 5.0  # A caller waits this long before it gets the stale copy.
 REFUSAL_SECONDS = 60.0
 OUTAGE_SECONDS = 30.0
-_RENEWAL_SECONDS = 7 * 86400  # kept this much longer than promised, so that a body is seldom written again
+CLOCK_SKEW_SECONDS = 5.0  # Machines that share a store may disagree by this much.
+TRUST_DATE_SECONDS = 86400  # A file that has only a date is downloaded again after this long.
+_RENEWAL_SECONDS = 7 * 86400  # A text is kept this much longer than promised, so that it is seldom written again.
 
 
-class Entry(NamedTuple):
-    """All that is known about a copy, apart from its text."""
+class FileRecord(NamedTuple):
+    """All that is known about a fetched file, apart from its text. It is stored, so a new field needs a default."""
 
-    url: str
+    url: str  # After redirects.
     digest: str
     etag: str
     last_modified: str
     checked_at: float
     changed_at: float | None = None
     chunks: int = 0
-    kept_until: float = 0  # 0 while the text is not in the store
+    kept_until: float = 0  # It is 0 while the text is not in the store.
+    asked_url: str = ""
+    downloaded_at: float = 0
+    private_address: bool = False  # It came from a loopback or private address.
+    denied: bool = False  # The site has since refused the credential that fetched it.
 
-    @property
-    def validators(self) -> Validators:
-        return Validators(self.url, self.etag, self.last_modified)
 
+class RecentFailure(NamedTuple):
+    """A failed request, which is not repeated for a while."""
 
-class Failure(NamedTuple):
     error: SourceError
     until: float
     had_copy: bool
     only_slow: bool
 
 
-def is_fresh(entry: Entry, fresh_after: float) -> bool:
-    return entry.checked_at >= fresh_after
+def check_time(record: FileRecord, now: float) -> float:
+    """A time in the future came from a wrong clock, and counts as long ago."""
+    return 0 if record.checked_at > now + CLOCK_SKEW_SECONDS else record.checked_at
 
 
-def newer(first: Entry | None, second: Entry | None) -> Entry | None:
-    return max(filter(None, (first, second)), key=lambda entry: entry.checked_at, default=None)
+def is_fresh(record: FileRecord, fresh_after: float, now: float) -> bool:
+    return not record.denied and check_time(record, now) >= max(fresh_after, 1)
 
 
-def confirmed(entry: Entry, response: Response, now: float) -> Entry:
-    """After a 304."""
-    return entry._replace(
-        etag=response.etag or entry.etag, last_modified=response.last_modified or entry.last_modified, checked_at=now
+def newer(first: FileRecord | None, second: FileRecord | None, now: float) -> FileRecord | None:
+    """The one that was checked last. The first wins a tie."""
+    return max(filter(None, (first, second)), key=lambda record: check_time(record, now), default=None)
+
+
+def validators(record: FileRecord, now: float) -> Validators | None:
+    """A server that compares dates answers 304 after a rollback too, so a date alone is trusted only for a while."""
+    if record.etag or 0 <= now - record.downloaded_at < TRUST_DATE_SECONDS:
+        return Validators(record.url, record.etag, record.last_modified)
+    return None
+
+
+def confirmed(record: FileRecord, response: Response, now: float) -> FileRecord:
+    """The record after a 304."""
+    return record._replace(
+        etag=response.etag or record.etag,
+        checked_at=now,
+        changed_at=record.changed_at and min(record.changed_at, now),
+        denied=False,
     )
 
 
-def downloaded(previous: Entry | None, response: Response, digest: str, now: float) -> Entry:
-    """After a good 200."""
-    entry = Entry(response.url, digest, response.etag, response.last_modified, now)
+def downloaded(previous: FileRecord | None, asked_url: str, response: Response, digest: str, now: float) -> FileRecord:
+    """The record after a good 200."""
+    record = FileRecord(response.url, digest, response.etag, response.last_modified, now)
+    record = record._replace(asked_url=asked_url, downloaded_at=now, private_address=response.private_address)
     if previous is None:
-        return entry
+        return record
     if previous.digest != digest:
-        return entry._replace(changed_at=now)
-    return entry._replace(changed_at=previous.changed_at, chunks=previous.chunks, kept_until=previous.kept_until)
+        return record._replace(changed_at=now)
+    return record._replace(changed_at=previous.changed_at, chunks=previous.chunks, kept_until=previous.kept_until)
 
 
-def needs_renewal(entry: Entry, now: float) -> bool:
-    return entry.kept_until < now + RETENTION_SECONDS
+def needs_renewal(record: FileRecord, now: float) -> bool:
+    return record.kept_until < now + RETENTION_SECONDS
 
 
 def retention(now: float) -> float:
@@ -73,6 +94,6 @@ def remembered_until(error: SourceError, now: float) -> float:
     return now + (REFUSAL_SECONDS if error.kind == "file" else OUTAGE_SECONDS)
 
 
-def still_applies(failure: Failure, now: float, *, patient: bool) -> bool:
-    """That a site was too slow for a caller says nothing to a job that can wait."""
+def still_applies(failure: RecentFailure, now: float, *, patient: bool) -> bool:
+    """A job that can wait tries again a site that was only too slow for a caller."""
     return now < failure.until and not (patient and failure.only_slow)

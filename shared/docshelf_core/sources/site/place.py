@@ -59,7 +59,7 @@ class Place:
             origins += [
                 origin_of(host if "://" in host else f"{scheme}://{host}") for scheme in (parts.scheme, "https")
             ]
-        self.access = Access(frozenset(origins), config.headers_from_env, self._origin)
+        self.access = Access(frozenset(origins), config.headers_from_env, self._origin, public_only=config.public_only)
         self._by_host = {origin.partition("://")[2]: origin for origin in reversed(origins)}
         self._apart: set[str] = set()  # keys of the listed pages whose query counts
         self.key = lru_cache(maxsize=4096)(self._key)

@@ -16,8 +16,8 @@ PATIENT_WAIT_SECONDS = 60
 LONGEST_PAUSE_SECONDS = 3600
 
 
-class Slots:
-    """Every limit is per origin, so that a hanging site holds up no other."""
+class OriginLimiter:
+    """Queues requests and obeys Retry-After. Every limit is per origin, so that a hanging site holds up no other."""
 
     def __init__(self) -> None:
         self._changed = threading.Condition()

@@ -18,20 +18,20 @@ from typing import Any, TypeVar, cast
 import httpx
 
 from docshelf_core.errors import OutOfTime, SourceError, one_line
-from docshelf_core.fetch.access import origin_of
+from docshelf_core.fetch.access import is_private_host, not_public, origin_of
 from docshelf_core.fetch.body import Interrupted
 from docshelf_core.fetch.network import proxy_for, trusted_authorities
 from docshelf_core.job import Job
 
 T = TypeVar("T")
 
-ANSWER_SECONDS = 15.0  # for the headers, and between two pieces of a body; twice that for a patient job
+ANSWER_SECONDS = 15.0  # for the headers, and between two chunks of a body; twice that for a patient job
 SLOWEST_BYTES_PER_SECOND = 8000
 _DRAIN_SECONDS = 0.1
 _starting = threading.Lock()
 
 
-class Wire:
+class Transports:
     """Bare transports: unlike a client, they keep no cookies and follow no redirects.
 
     Each serves one exchange at a time and is dropped after a failure, because a cancelled request can leave a dead
@@ -39,22 +39,29 @@ class Wire:
     """
 
     def __init__(self) -> None:
-        self._idle: defaultdict[tuple[str, str], list[httpx.AsyncHTTPTransport]] = defaultdict(list)
+        self._idle: defaultdict[tuple[str, str, bool], list[httpx.AsyncHTTPTransport]] = defaultdict(list)
 
     @contextmanager
-    def get(self, url: str, headers: dict[str, str], job: Job) -> Iterator[tuple[httpx.Response, Iterator[bytes]]]:
-        """The status and headers, and the body as it was sent."""
+    def send(
+        self, url: str, headers: dict[str, str], body: bytes | None, job: Job, *, public_only: bool
+    ) -> Iterator["Exchange"]:
+        """Send a GET, or a POST if there is a body, and wait for the answer's headers."""
         site, (proxy, proxy_setting) = origin_of(url), proxy_for(url)
         try:
-            request = httpx.Request("GET", url, headers=headers)
+            request = httpx.Request("GET" if body is None else "POST", url, headers=headers, content=body)
         except (httpx.InvalidURL, ValueError):
             raise SourceError(f"{one_line(url)} is not a valid address", "file") from None
+        if public_only and is_private_host(request.url.raw_host.decode()):
+            raise not_public(site)
+        # A proxy resolves names itself, and its own address may be private.
+        checks_names = public_only and not proxy
         with _starting:
-            idle = self._idle[site, proxy]
+            idle = self._idle[site, proxy, checks_names]
             transport = idle.pop() if idle else self._transport(site, proxy, proxy_setting)
-            exchange = _Exchange(_loop(), transport, site, proxy_setting, job)
+            exchange = Exchange(_loop(checks_names), transport, site, proxy_setting, job)
         try:
-            yield exchange.send(request), exchange.body()
+            exchange.send(request)
+            yield exchange
         finally:
             if exchange.finish():
                 idle.append(transport)
@@ -75,8 +82,11 @@ class Wire:
             raise SourceError(message, "unreachable") from None
 
 
-class _Exchange:
-    _pieces: AsyncGenerator[bytes, None]
+class Exchange:
+    """One request and its answer. `response` has the status and headers, and `body` gives the bytes as sent."""
+
+    response: httpx.Response
+    _chunks: AsyncGenerator[bytes, None]
 
     def __init__(
         self,
@@ -93,31 +103,38 @@ class _Exchange:
         self._job = job
         self._patience = ANSWER_SECONDS * (2 if job.patient else 1)
         self._sockets: list[Any] = []
-        self._response: httpx.Response | None = None
+        self._answered = False
         self._read_whole = False
 
-    def send(self, request: httpx.Request) -> httpx.Response:
+    def send(self, request: httpx.Request) -> None:
         request.extensions["trace"] = self._note_socket
-        self._response = self._step(self._transport.handle_async_request(request), self._patience, "did not answer")
-        self._pieces = cast(AsyncGenerator[bytes, None], self._response.aiter_raw())
-        return self._response
+        self.response = self._step(self._transport.handle_async_request(request), self._patience, "did not answer")
+        self._chunks = cast(AsyncGenerator[bytes, None], self.response.aiter_raw())
+        self._answered = True
+
+    def is_from_private_address(self) -> bool:
+        """Behind a proxy this cannot be known, and is False."""
+        if self._via:
+            return False
+        peer = self.response.extensions["network_stream"].get_extra_info("server_addr")
+        return not peer or is_private_host(peer[0])
 
     def body(self) -> Iterator[bytes]:
         """Each byte earns a little time, so a large body can take long and a dripped one cannot."""
         credit = self._patience
         while True:
             began = time.monotonic()
-            piece = self._step(anext(self._pieces, None), credit, "sent its answer too slowly")
-            if piece is None:
+            chunk = self._step(anext(self._chunks, None), credit, "sent its answer too slowly")
+            if chunk is None:
                 self._read_whole = True
                 return
-            credit = min(self._patience, credit - (time.monotonic() - began) + len(piece) / SLOWEST_BYTES_PER_SECOND)
-            yield piece
+            credit = min(self._patience, credit - (time.monotonic() - began) + len(chunk) / SLOWEST_BYTES_PER_SECOND)
+            yield chunk
             self._job.check()
 
     def finish(self) -> bool:
         """Whether the connection can be used again: only once its body is read, even an error's or an empty one."""
-        if self._response is not None and not self._response.is_success:
+        if self._answered and not self.response.is_success:
             self._job = self._job.within(_DRAIN_SECONDS)
             with suppress(SourceError):
                 for _ in self.body():
@@ -132,9 +149,9 @@ class _Exchange:
             self._sockets.append(details["return_value"])
 
     async def _close(self) -> None:
-        if self._response is not None:
+        if self._answered:
             with suppress(RuntimeError):  # still running, after Ctrl-C
-                await self._pieces.aclose()
+                await self._chunks.aclose()
         for holder in (self._transport, *self._sockets):
             with suppress(httpx.TransportError, OSError):
                 await holder.aclose()
@@ -148,6 +165,8 @@ class _Exchange:
             if remaining <= seconds:
                 raise OutOfTime(f"The time allowed for this call ran out while waiting for {self._site}") from None
             raise SourceError(f"{self._site} {too_slow}{self._via}; try again later", "unreachable") from None
+        except _PrivateAddress:
+            raise not_public(self._site) from None
         except httpx.LocalProtocolError:  # its message would quote the header, which may be a secret
             raise SourceError(f"A header for {self._site} is not valid; check `headers_from_env`", "file") from None
         except (httpx.TransportError, OSError) as error:
@@ -172,9 +191,23 @@ class _Exchange:
         return Interrupted(f"Cannot fetch from {self._site}{self._via}: {one_line(reason or 'the connection failed')}")
 
 
+class _PrivateAddress(Exception):
+    """A name resolved to a loopback or private address."""
+
+
+class _PublicOnlyLoop(asyncio.SelectorEventLoop):
+    """Checks names where connections resolve them, so that a name cannot change between the check and its use."""
+
+    async def getaddrinfo(self, *arguments: Any, **options: Any) -> Any:
+        found = await super().getaddrinfo(*arguments, **options)
+        if any(is_private_host(str(address[0])) for *_, address in found):
+            raise _PrivateAddress
+        return found
+
+
 @cache
-def _loop() -> asyncio.AbstractEventLoop:
-    loop = asyncio.new_event_loop()
+def _loop(public_only: bool) -> asyncio.AbstractEventLoop:
+    loop = _PublicOnlyLoop() if public_only else asyncio.new_event_loop()
     threading.Thread(target=loop.run_forever, name="docshelf-fetch", daemon=True).start()
     return loop
 
