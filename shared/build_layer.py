@@ -2,7 +2,6 @@
 
 import compileall
 import gzip
-import hashlib
 import json
 import re
 import shutil
@@ -20,7 +19,7 @@ from docshelf_core.config.schema import Config
 from docshelf_core.errors import ConfigError, DocshelfError
 from docshelf_core.search.model_files import ModelFiles
 from docshelf_core.settings import DEFAULT_MODEL, Settings
-from docshelf_core.sources.folder import SEAL, FolderSource, FolderSpec
+from docshelf_core.sources.folder import FolderSource, FolderSpec
 
 PROJECT = Path(__file__).resolve().parent.parent
 MOST_BYTES = 235 * 2**20  # of the 250 MiB that Lambda allows a function and its layers
@@ -91,15 +90,9 @@ def _require_secrets(config: Config) -> None:
 
 
 def _copy_folder(source: FolderSpec, target: Path) -> str:
-    """Its Markdown only. Returns the copy's path, relative to `target`."""
-    place, contents = f"folders/{source.id}/{source.path.name}", hashlib.sha256()
-    if not (files := FolderSource(source).files()):
-        raise ConfigError(f"The folder {source.path} of source {source.id} has no Markdown files to deploy")
-    for file in files:
-        _copy(source.path / file.path, target / place / file.path)
-        contents.update(repr((file.path, (source.path / file.path).read_bytes())).encode())
-    (target / place / SEAL).write_text(contents.hexdigest())
-    return place
+    """Its documents and what they include. Returns the copy's path, relative to `target`."""
+    copy = FolderSource(source, PROJECT).copy_to(target / "folders" / source.id)
+    return copy.relative_to(target).as_posix()
 
 
 def _add_model(target: Path) -> None:

@@ -7,8 +7,8 @@ from benchmarks.faults.fuzz import texts
 from benchmarks.faults.origins import bomb, links
 from benchmarks.faults.parsers import PARSERS, numbered
 from docshelf_core.formats.html.dom import ancestors
-from docshelf_core.formats.markdown.html import to_markdown
-from docshelf_core.formats.markdown.nesting import MAX_DEPTH, shallow
+from docshelf_core.formats.html.nesting import MAX_DEPTH, shallow
+from docshelf_core.formats.html.render import to_markdown
 from tests.harness import Docshelf
 
 

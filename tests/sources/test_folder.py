@@ -5,6 +5,7 @@ import pytest
 from docshelf_core.errors import SourceError
 from docshelf_core.sources import folder
 from docshelf_core.sources.addresses import page_key
+from docshelf_core.sources.file_tree import listing
 from docshelf_core.sources.folder import FolderSource, FolderSpec
 from tests.sources.reading import collect, texts
 
@@ -89,9 +90,10 @@ def test_a_sealed_folder_goes_by_its_seal_and_not_by_file_times(docs, tmp_path):
     assert docs({folder.SEAL: "second"}).fingerprint() != before[0]
 
 
-def test_a_bad_file_is_named_and_the_rest_are_read(docs, monkeypatch):
-    monkeypatch.setattr(folder, "MAX_FILE_BYTES", 10)
-    snapshot, pages = collect(docs({"good.md": "Text", "latin.md": "café".encode("latin-1"), "long.md": "x" * 11}))
+def test_a_bad_file_is_named_and_the_rest_are_read(docs):
+    snapshot, pages = collect(
+        docs({"good.md": "Text", "latin.md": "café".encode("latin-1"), "long.md": "x" * 10_000_001})
+    )
     assert list(pages) == ["/good"]
     assert all(
         words in snapshot.missing[0].reason for words in ("1 of 3", "latin.md is not UTF-8", "long.md is larger")
@@ -119,7 +121,7 @@ def test_a_missing_empty_or_huge_folder_is_refused(docs, monkeypatch):
         ({"a.txt": ""}, "has no .md"),
         ({"a.md": "", "b.md": ""}, "more than 1"),
     ):
-        monkeypatch.setattr(folder, "MAX_FILES", 1)
+        monkeypatch.setattr(listing, "MAX_FILES", 1)
         source = docs(files)
         assert source.fingerprint()
         with pytest.raises(SourceError, match=words):

@@ -1,43 +1,35 @@
-"""A local folder of Markdown files."""
+"""A local folder of documents, or a single file."""
 
+import hashlib
 import os
-import posixpath
 import re
-import stat
+import shutil
 import time
-from collections.abc import Iterator
-from functools import partial
+from collections.abc import Mapping
+from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, NamedTuple
-from urllib.parse import quote, unquote
+from typing import Annotated, Any, ClassVar
+from urllib.parse import unquote
 
-from pydantic import BeforeValidator, ValidationInfo, model_validator
+from pydantic import AfterValidator, BeforeValidator, ValidationInfo, model_validator
 
 from docshelf_core.errors import SourceError, one_line
+from docshelf_core.formats.table import SUFFIXES, format_of, suffix_of
 from docshelf_core.job import Job
-from docshelf_core.sources.addresses import LONGEST_PRINTED, MARKDOWN_SUFFIXES, page_key, web_url
-from docshelf_core.sources.base import Page, PageInfo, Routes, Snapshot, Source, digest
+from docshelf_core.sources.addresses import page_key
+from docshelf_core.sources.base import ABSENT, LivePage, PackView, Page, Routes, Snapshot, Source, digest
 from docshelf_core.sources.context import SourceContext
-from docshelf_core.sources.problems import summary
-from docshelf_core.sources.sections import name_from_slug, section_of
+from docshelf_core.sources.file_tree.addresses import addresses_for, path_in_tree
+from docshelf_core.sources.file_tree.ignoring import invalid_patterns
+from docshelf_core.sources.file_tree.references import included_state
+from docshelf_core.sources.file_tree.tree import INCLUDED_PREFIX, FileTree
 from docshelf_core.sources.spec import ConfiguredSpec, Reach, as_id
 
-SEAL = ".docshelf-seal"  # in a deployed copy, whose file times mean nothing: a hash of its contents
-MAX_FILES = 20_000
-MAX_ENTRIES = 500_000  # files and folders of any kind
-MAX_FILE_BYTES = 10_000_000
-MAX_TOTAL_BYTES = 200_000_000
-_REST_PER_WALK = 20  # a stamp is reused for this many times what it cost
-_SHORT_WALK_SECONDS = 0.002  # a cheaper one is never reused
-_TWIN = "~"  # after the whole name of a file whose usual address is taken
+SEAL = ".docshelf-seal"  # A deployed copy's file times mean nothing, so this file holds a hash of its contents.
+_REST_PER_WALK = 20  # A fingerprint is reused for this many times what it cost,
+_SHORT_WALK_SECONDS = 0.002  # unless it cost less than this.
 _SITE_KEYS = {"full_text_url", "allow_hosts", "headers_from_env", "fold_case"}
-_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:|//", re.IGNORECASE)
-
-
-class _File(NamedTuple):
-    path: str  # inside the folder, with forward slashes
-    size: int
-    changed: tuple[int, int]
+_PACKAGE_FILES = ("pyproject.toml", "setup.py", "package.json", "Cargo.toml", "go.mod", "mkdocs.yml", "book.toml")
 
 
 def _folder(value: Any, info: ValidationInfo) -> Any:
@@ -55,25 +47,37 @@ def _from_start(path: str, info: ValidationInfo) -> Path:
     return Path(os.path.abspath(Path(info.context or "", os.path.expanduser(path.strip()))))  # noqa: PTH100, PTH111
 
 
+def _valid_patterns(patterns: tuple[str, ...]) -> tuple[str, ...]:
+    for pattern in invalid_patterns(patterns):
+        raise ValueError(f'"{one_line(pattern)}" is not a pattern as in .gitignore')
+    return patterns
+
+
+Exclude = Annotated[tuple[str, ...], AfterValidator(_valid_patterns)]
+
+
 class FolderSpec(ConfiguredSpec):
     """A `[[sources]]` table with a path on this machine."""
 
     kind: ClassVar[str] = "folder"
 
     path: Annotated[Path, BeforeValidator(_folder)]
+    exclude: Exclude = ()
 
     @model_validator(mode="before")
     @classmethod
-    def _named_after_its_folder(cls, table: dict[str, Any], info: ValidationInfo) -> dict[str, Any]:
+    def _named_after_its_path(cls, table: dict[str, Any], info: ValidationInfo) -> dict[str, Any]:
         # Version 1 of the file allows a site's keys on a folder, where they have no effect.
         own = {key: value for key, value in table.items() if key not in _SITE_KEYS}
-        return {"id": as_id(_from_start(str(table.get("path", "")), info).name)} | own
+        path = _from_start(str(table.get("path", "")), info)
+        is_document = suffix_of(path.name) and os.path.isfile(path)  # noqa: PTH113
+        return {"id": as_id(path.stem if is_document else path.name)} | own
 
     def reach(self) -> Reach:
         return Reach(paths=(self.path,))
 
     def open(self, context: SourceContext) -> Source:
-        return FolderSource(self)
+        return FolderSource(self, context.project)
 
 
 class FolderSource(Source):
@@ -81,157 +85,160 @@ class FolderSource(Source):
 
     is_watched = True
 
-    def __init__(self, spec: FolderSpec) -> None:
+    def __init__(self, spec: FolderSpec, project: Path | None = None) -> None:
         self.spec, self.id, self.name = spec, spec.id, spec.name or spec.id
-        self._folder = spec.path.resolve()
-        self.location = str(self._folder)
+        self._path = spec.path.resolve()
+        self.location = str(self._path)
         self.root = f"folder://{self.id}/"
-        self.key = f"{self.root}{self._folder}"
-        self._fingerprint, self._fingerprint_until = "", 0.0
+        boundary = _include_boundary(self._path, project and project.resolve())
+        repository = _nearest_with(self._path, (".git", SEAL)) or boundary
+        self.tree = FileTree(self._path, self.root, boundary, spec.exclude, min(boundary, repository))
+        self.history_key = f"{self.root}{self._path}"
+        self.key = f"{self.history_key}#{digest((str(boundary), spec.exclude, self.name))}"
+        self._fingerprint = ""
+        self._fingerprint_time = self._reuse_until = 0.0
 
     def fingerprint(self) -> str:
-        if time.monotonic() >= self._fingerprint_until:
-            began = time.thread_time()
-            try:
-                self._fingerprint = self._seal() or digest(self.files())
-            except SourceError as error:
-                self._fingerprint = digest(str(error))  # no pack has this stamp, so `gather` is called and says why
-            cost = time.thread_time() - began
-            self._fingerprint_until = time.monotonic() + (cost * _REST_PER_WALK if cost > _SHORT_WALK_SECONDS else 0)
+        if time.monotonic() >= self._reuse_until:
+            started_at, cpu_before = time.time(), time.thread_time()
+            self._fingerprint, self._fingerprint_time = self._seal or self._walk_digest(), started_at
+            cost = time.thread_time() - cpu_before
+            if cost > _SHORT_WALK_SECONDS:
+                self._reuse_until = time.monotonic() + cost * _REST_PER_WALK
         return self._fingerprint
 
     def fingerprint_time(self) -> float:
-        return time.time()
+        return self._fingerprint_time
+
+    def has_changed(self, pack: PackView) -> bool:
+        """Whether an included file has changed. Only a build finds those, so the fingerprint lacks them."""
+        states: dict[str, str] = {}
+        for own in pack.routes.get("included", {}).values():
+            states |= own
+        return not self._seal and self._differs(states)
 
     def collect(self, job: Job) -> Snapshot:
-        failures: list[SourceError] = []
-        checked_at, files = time.time(), self.files(failures)
-        if not files:
-            raise SourceError(f"The folder {self._folder} has no .md, .mdx or .markdown files", "file")
-        pages: dict[str, Page] = {}
-        for done, file in enumerate(files):
-            job.check()
-            job.progress(done, len(files), f"Reading {self.id}")
-            try:
-                page = self._page(file)
-            except SourceError as error:
-                failures.append(error)
-                continue
-            if page_key(page.info.url) in pages:  # guide.md beside guide.mdx or guide/index.md
-                page = page._replace(info=page.info._replace(url=self._address(file.path + _TWIN)))
-            pages[page_key(page.info.url)] = page
-        titles = {key.partition("/")[2]: page.info.title for key, page in pages.items()}
-        placed = []
-        for info, document in pages.values():
-            section, path = section_of(info.path.split("/")[1:-1], titles), quote(info.path)
-            path = path if len(path) <= LONGEST_PRINTED else info.url[len(self.root) - 1 :]
-            placed.append(Page(info._replace(section=section, path=path), document))
-        problems = summary("files", failures, f"Read {len(pages)} of {len(files)} files")
-        return Snapshot({self.key: self._seal() or digest(files)}, placed, checked_at, self.name, problems)
+        snapshot = self.tree.snapshot(job)
+        if not snapshot.pages:
+            raise self._nothing_to_read(snapshot)
+        snapshot.title = self.name
+        if self._seal:
+            snapshot.inputs = {SEAL: self._seal}
+        return snapshot
 
     def locate(self, reference: str, routes: Routes) -> list[str]:
-        path = reference.strip().replace("\\", "/")
-        if path.lower().startswith(self.root):
-            path = path[len(self.root) :]
-        elif path.startswith(folder := self._folder.as_posix() + "/"):
-            path = path[len(folder) :]
-        elif _SCHEME.match(path):
-            return []
-        path = posixpath.normpath(unquote(path).lstrip("/"))
-        if path.partition("/")[0] == "..":
+        folder = self.tree.bounds.folder
+        path = path_in_tree(self.root, reference.strip().replace("\\", "/").removeprefix(folder.as_posix() + "/"))
+        if path is None:
             return []
         # People also write the path from the folder's parent: docs/setup.md.
-        paths = dict.fromkeys([path, path.removeprefix(self._folder.name + "/")])
-        twins = [each + _TWIN for each in paths if self._is_file(each)]
-        return [self._address("" if each == "." else each) for each in (*twins, *paths)]
+        paths = list(dict.fromkeys([path, path.removeprefix(folder.name + "/")]))
+        twins = routes.get("twins")
+        if twins is None:  # Until there is a pack, any file may be one.
+            twins = [each for each in paths if suffix_of(each) and os.path.isfile(folder / each)]  # noqa: PTH113
+        return addresses_for(self.root, paths, twins)
 
-    def _is_file(self, path: str) -> bool:
-        try:
-            file = self._folder / path
-            return path.lower().endswith(MARKDOWN_SUFFIXES) and file.is_file() and file.resolve() == file
-        except OSError:  # such as a name that is too long
-            return False
+    def live(self, address: str, pack: PackView | None, job: Job) -> LivePage | None:
+        """A page as its file is now, however old the fingerprint is."""
+        if self._seal or pack is None:
+            return None
+        checked_at, number = time.time(), pack.find(address)
+        if number is not None:
+            info = pack.info(number)
+            path = _file_of(unquote(info.path[1:]), pack)
+            if path and self._is_unchanged(path, pack):
+                return LivePage(Page(info, pack.document(number)), checked_at)
+            page = self._read_again(path, address) if path else None
+            if page:
+                self._reuse_until = 0
+                page = page._replace(info=page.info._replace(section=info.section))
+                return LivePage(page, checked_at, outdates_pack=True)
+        self._reuse_until = 0  # The file may be new or gone, which the next fingerprint will show.
+        return None
 
-    def _address(self, path: str) -> str:
-        address = web_url(self.root + quote(path, errors="replace"))
-        return address if len(address) <= LONGEST_PRINTED else self.root + digest(page_key(address))
+    def copy_to(self, target: Path) -> Path:
+        """Copy the documents and what they include into an empty folder. Returns the path to configure for the copy."""
+        bounds = self.tree.bounds
+        files = set()
+        for path, state in self.collect(Job.lasting(3600, 0)).inputs.items():
+            if state != ABSENT:
+                is_included = path.startswith(INCLUDED_PREFIX)
+                files.add(bounds.boundary / path[1:] if is_included else bounds.folder / path)
+        top = Path(os.path.commonpath([bounds.folder, *files]))
+        copy, contents = target / top.name, hashlib.sha256()
+        for file in sorted(files):
+            path = file.relative_to(top).as_posix()
+            (copy / path).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(file, copy / path)
+            contents.update(repr((path, file.read_bytes())).encode())
+        (copy / SEAL).write_text(contents.hexdigest())
+        return copy / self._path.relative_to(top)
 
-    def _page(self, file: _File) -> Page:
-        from docshelf_core.formats.markdown.article import read_file
-
-        name = one_line(file.path)
-        if file.size > MAX_FILE_BYTES:
-            raise SourceError(f"{name} is larger than {MAX_FILE_BYTES // 10**6} MB", "file")
-        try:
-            text = (self._folder / file.path).read_text(encoding="utf-8-sig")
-        except OSError as error:
-            raise SourceError(f"{name}: {error.strerror}", "file") from None
-        except UnicodeDecodeError:
-            raise SourceError(f"{name} is not UTF-8; save it as UTF-8", "file") from None
-        path = "/" + file.path.encode(errors="replace").decode()
-        article = read_file(text, partial(self._link, posixpath.dirname(path)))
-        title = article.title or name_from_slug(Path(path).stem)
-        info = PageInfo(self._address(path[1:]), path, title, article.description, date=article.date)
-        return Page(info, article.document)
-
-    def _link(self, folder: str, target: str) -> str:
-        """A link to another file of the folder becomes that page's address."""
-        path, mark, anchor = target.partition("#")
-        if _SCHEME.match(path) or not path.lower().endswith(MARKDOWN_SUFFIXES):
-            return target
-        path = posixpath.normpath(posixpath.join(folder, unquote(path)).lstrip("/"))
-        return target if path.startswith("../") else self._address(path) + mark + anchor
-
+    @cached_property
     def _seal(self) -> str:
-        seal = self._folder / SEAL
+        seal = self.tree.bounds.boundary / SEAL
         try:
-            return digest(seal.read_bytes()) if stat.S_ISREG(seal.lstat().st_mode) else ""
+            return digest(seal.read_bytes()) if seal.is_file() and not seal.is_symlink() else ""
         except OSError:
             return ""
 
-    def files(self, failures: list[SourceError] | None = None) -> list[_File]:
-        """The Markdown files, in order. Subfolders that cannot be read are added to `failures`."""
-        files: list[_File] = []
-        for seen, (path, entry) in enumerate(self._entries([] if failures is None else failures)):
-            if seen >= MAX_ENTRIES or len(files) > MAX_FILES:
-                raise self._too_large(f"{MAX_FILES:,} Markdown files or {MAX_ENTRIES:,} entries")
-            if path.lower().endswith(MARKDOWN_SUFFIXES) and (status := self._status(entry)):
-                files.append(_File(path, status.st_size, (status.st_mtime_ns, status.st_ctime_ns)))
-        if sum(file.size for file in files if file.size <= MAX_FILE_BYTES) > MAX_TOTAL_BYTES:
-            raise self._too_large(f"{MAX_TOTAL_BYTES // 10**6} MB of Markdown")
-        return sorted(files, key=lambda file: (file.path.rpartition(".")[0].removesuffix("index").split("/"), file))
-
-    def _entries(self, failures: list[SourceError]) -> Iterator[tuple[str, os.DirEntry[str]]]:
-        """Links to folders are not followed: what is inside is met anyway, and the rest is out of bounds."""
-        waiting = [""]
-        while waiting:
-            prefix = waiting.pop()
-            try:
-                with os.scandir(self._folder / prefix) as entries:
-                    for entry in entries:
-                        if entry.name.startswith(".") or entry.name == "node_modules":
-                            continue
-                        if entry.is_dir(follow_symlinks=False):
-                            waiting.append(f"{prefix}{entry.name}/")
-                        yield prefix + entry.name, entry
-            except OSError as error:
-                failures.append(
-                    SourceError(f"Cannot read the folder {self._folder / prefix}: {error.strerror}", "file")
-                )
-                if not prefix:
-                    raise failures[-1] from None
-
-    def _status(self, entry: os.DirEntry[str]) -> os.stat_result | None:
-        """None unless it is a regular file, or a link to a Markdown file inside the folder."""
+    def _walk_digest(self) -> str:
         try:
-            if entry.is_symlink():
-                real = Path(os.path.realpath(entry))
-                if not (real.is_relative_to(self._folder) and real.name.lower().endswith(MARKDOWN_SUFFIXES)):
-                    return None
-            status = entry.stat()
-        except OSError:
-            return None
-        return status if stat.S_ISREG(status.st_mode) else None
+            listing = self.tree.listing()
+        except SourceError as error:
+            return digest(str(error))  # No pack has this fingerprint, so `collect` is called and says why.
+        states = [(file.path, file.state) for file in listing.files]
+        return digest((states, sorted(listing.unread_suffixes.items()), sorted(listing.closed_folders)))
 
-    def _too_large(self, limit: str) -> SourceError:
-        return SourceError(f"The folder {self._folder} has more than {limit}; choose a smaller one", "file")
+    def _differs(self, states: Mapping[str, str]) -> bool:
+        return any(included_state(self.tree.bounds, path) != state for path, state in states.items())
+
+    def _is_unchanged(self, path: str, pack: PackView) -> bool:
+        bounds = self.tree.bounds
+        own = {(bounds.folder / path).relative_to(bounds.boundary).as_posix(): pack.inputs[path]}
+        return not self._differs(own | pack.routes.get("included", {}).get(path, {}))
+
+    def _read_again(self, path: str, address: str) -> Page | None:
+        listing = self.tree.listing()
+        for file in listing.files:
+            if file.path == path:
+                pages = self.tree.read(file, self.tree.directory(listing)).pages
+                return next((page for page in pages if page_key(page.info.url) == page_key(address)), None)
+        return None
+
+    def _nothing_to_read(self, snapshot: Snapshot) -> SourceError:
+        reasons = "".join(f". {each.reason}" for each in snapshot.missing)
+        if not self._path.is_file():
+            return SourceError(
+                f"The folder {self._path} has no .md or other documents that can be read{reasons}", "file"
+            )
+        if format_of(self._path.name) is None:
+            return SourceError(f"Cannot read {self._path}: its suffix is not one of {', '.join(SUFFIXES)}", "file")
+        return SourceError(f"The file {self._path} is not a document that can be read{reasons}", "file")
+
+
+def _file_of(path: str, pack: PackView) -> str | None:
+    """The file that a page's path names. A subpage has none of its own."""
+    return path if path in pack.inputs else None
+
+
+def _include_boundary(path: Path, project: Path | None) -> Path:
+    """The repository or project that a folder is in, whichever is nearer; else its package; else the folder."""
+    around = [_nearest_with(path, (".git", SEAL))]
+    if project and path.is_relative_to(project) and not _holds_home(project):
+        around.append(project)
+    return max(filter(None, around), default=None) or _nearest_with(path, _PACKAGE_FILES) or path
+
+
+def _nearest_with(path: Path, names: tuple[str, ...]) -> Path | None:
+    for folder in (path, *path.parents):
+        if _holds_home(folder):
+            break
+        if any(os.path.lexists(folder / name) for name in names):
+            return folder
+    return None
+
+
+def _holds_home(folder: Path) -> bool:
+    """The home folder is nobody's project, even where it is a repository of settings."""
+    return Path(os.path.realpath(os.path.expanduser("~"))).is_relative_to(folder)  # noqa: PTH111

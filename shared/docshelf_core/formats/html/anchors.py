@@ -8,7 +8,7 @@ from typing import Literal
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from docshelf_core.formats.html.dom import ancestors, first_text, is_text, last_text, next_element, text_after, words_of
-from docshelf_core.formats.markdown.html import HEADINGS, retag
+from docshelf_core.formats.html.render import HEADINGS, retag
 
 _LEVELS = {f"h{level}": level for level in range(1, 7)}
 _INDIVISIBLE = {*_LEVELS, "dt", "tr", "pre"}  # an id inside one of these names all of it

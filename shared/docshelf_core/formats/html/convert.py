@@ -15,9 +15,9 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from docshelf_core.formats.html.anchors import Outline, Part, set_code
 from docshelf_core.formats.html.dom import first_text, last_text, words_of
 from docshelf_core.formats.html.paths import LINK_SAFE, resolve_link
+from docshelf_core.formats.html.render import HEADINGS, parse, read_tree, render, retag
 from docshelf_core.formats.markdown.document import Document, Heading, Span
 from docshelf_core.formats.markdown.headings import unique_anchors
-from docshelf_core.formats.markdown.html import HEADINGS, parse, read_tree, render, retag
 
 _MARK = re.compile("\ufdd0([0-9]{1,9})\ufdd1")  # noncharacters, which no text has a use for
 _FENCE = re.compile(r"[ >]*+(?:(?:[-*+]|\d{1,9}\.) ++)*+(`{3,}+)[^`]*+")
@@ -45,19 +45,24 @@ def is_link_index(html: str) -> bool:
 
 def convert_page(path: str, html: str, entry_names: Mapping[str, str], root: str = "") -> Converted:
     """`entry_names` gives the name of each anchor on this page that the docset's index lists. Links start at `root`."""
-    tree = parse(html.replace("\ufdd0", ""))
+    tree = parse(html)
     upstream = _take_attribution(tree)
+    _resolve_links(tree, path, upstream, root)
+    document = convert_tree(tree, entry_names)
+    title = next((heading.title for heading in document.headings[:1] if heading.level == 1), "")
+    return Converted(document, title, upstream)
+
+
+def convert_tree(tree: LexborHTMLParser, entry_names: Mapping[str, str]) -> Document:
+    """A parsed page, with every id as an anchor."""
     _tidy_rustdoc(tree)
     for heading in reversed(tree.css(f":is({_CALLOUTS}) > :is({HEADINGS}):first-child:not([id])")):
         retag(tree, heading, "p")  # "Note" would end the section that it stands in
-    _resolve_links(tree, path, upstream, root)
     outline = Outline(tree, entry_names)
     marks = _Marks()
     edges = {part: (marks.start(part.first), marks.end(part.last) or marks.end(part.first)) for part in outline.parts}
     marks.plant()
-    document = _document(_Markdown(render(tree)), outline, edges)
-    title = next((heading.title for heading in document.headings[:1] if heading.level == 1), "")
-    return Converted(document, title, upstream)
+    return _document(_Markdown(render(tree)), outline, edges)
 
 
 def _take_attribution(tree: LexborHTMLParser) -> str:

@@ -62,3 +62,9 @@ def text_after(node: LexborNode, known: dict[int, LexborNode | None]) -> LexborN
             current, found = sibling, first_text(sibling)
     known.update(dict.fromkeys(passed, found))
     return found
+
+
+def remove_all(nodes: list[LexborNode]) -> None:
+    """The nodes are in the page's order. Going backwards removes each one before any that holds it."""
+    for node in reversed(nodes):
+        node.decompose()

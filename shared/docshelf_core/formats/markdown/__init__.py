@@ -1,1 +1,1 @@
-"""Markdown: cleaning it, finding its structure, and making it from HTML."""
+"""Markdown: cleaning it and finding its structure."""

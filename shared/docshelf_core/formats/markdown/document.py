@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -35,6 +35,19 @@ class Document:
     @cached_property
     def revision(self) -> str:
         return hashlib.sha256(self.text.encode()).hexdigest()[:8]
+
+    @property
+    def title(self) -> str:
+        """Its first heading, if that is of the first level."""
+        return self.headings[0].title if self.headings and self.headings[0].level == 1 else ""
+
+    def trails(self) -> Iterator[tuple[Heading, ...]]:
+        """For each heading: those that it stands under, then itself. The page's title is in no trail."""
+        trail: tuple[Heading, ...] = ()
+        for position, heading in enumerate(self.headings):
+            if position or heading.level > 1:
+                trail = (*(above for above in trail if above.level < heading.level), heading)
+            yield trail
 
     def section(self, anchor: str) -> Span | None:
         """What an anchor names: for a heading, its section with the subsections."""

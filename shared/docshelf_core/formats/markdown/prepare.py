@@ -4,6 +4,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
 
+from docshelf_core.formats.markdown.anchor_table import split_anchor_table
 from docshelf_core.formats.markdown.document import Document, Heading, Span
 from docshelf_core.formats.markdown.edits import Edit, Edited
 from docshelf_core.formats.markdown.headings import own_anchor, plain_title, unique_anchors
@@ -30,7 +31,7 @@ def prepare(markdown: str, link: Callable[[str], str] | None = None, *, title: s
 
     `title` is put on top unless the first heading is an H1. `lift` raises the subheadings by so many levels.
     """
-    text = plain_newlines(markdown)
+    text, listed = split_anchor_table(plain_newlines(markdown))
     structure = find_structure(text)
     prose = Prose(text, structure, link)
     edits = prose.edits + list(_fence_noise(text, structure))
@@ -53,6 +54,10 @@ def prepare(markdown: str, link: Callable[[str], str] | None = None, *, title: s
             ends.append(end)
     fences = [Span(*map(edited.offset, fence)) for fence in structure.fences if not edited.removed(*fence)]
     targets = _attach([(edited.offset(at), name) for at, name in prose.anchors], headings, ends, clean)
+    if listed:
+        targets |= {name: Span(*map(edited.offset, span)) for name, span in listed.items()}
+        first_names = {targets[name].start: name for name in reversed(listed)}
+        headings = [each._replace(anchor=first_names.get(each.start, each.anchor)) for each in headings]
 
     if title and not (headings and headings[0].level == 1):
         top = f"# {title}\n" if clean.startswith("\n") or not clean else f"# {title}\n\n"
@@ -63,7 +68,8 @@ def prepare(markdown: str, link: Callable[[str], str] | None = None, *, title: s
     anchors = unique_anchors([heading.title for heading in headings], [heading.anchor for heading in headings])
     headings = [Heading(h.level, h.title, anchor, h.start) for h, anchor in zip(headings, anchors, strict=True)]
     for anchor in anchors:
-        targets.pop(anchor, None)
+        if anchor not in listed:
+            targets.pop(anchor, None)
     return Document(clean, headings, fences, targets)
 
 

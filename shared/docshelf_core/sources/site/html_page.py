@@ -6,7 +6,7 @@ from urllib.parse import urljoin
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from docshelf_core.fetch.cache import Moved
-from docshelf_core.formats.markdown.html import HEADINGS, read_tree, to_markdown
+from docshelf_core.formats.html.render import HEADINGS, read_tree, to_markdown
 from docshelf_core.formats.markdown.prose import is_hidden
 from docshelf_core.sources.site.answers import NOT_FOUND_TITLE, SHORT_PAGE, documents_404, not_a_page
 

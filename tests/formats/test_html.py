@@ -1,6 +1,6 @@
 import pytest
 
-from docshelf_core.formats.markdown.html import to_markdown
+from docshelf_core.formats.html.render import to_markdown
 
 GOLDEN = {
     "code keeps its language and loses its markup": (

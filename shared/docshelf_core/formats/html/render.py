@@ -5,9 +5,10 @@ import re
 from html_to_markdown import ConversionOptions, PreprocessingOptions, convert
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from docshelf_core.formats.markdown.nesting import shallow
+from docshelf_core.formats.html.nesting import shallow
 
 HEADINGS = "h1,h2,h3,h4,h5,h6"
+MARK_START = "\ufdd0"  # A noncharacter, which `convert` plants in the text to find its places again.
 _OPTIONS = ConversionOptions(
     autolinks=False,
     compact_tables=True,
@@ -34,13 +35,17 @@ def to_markdown(html: str) -> str:
     return render(parse(html))
 
 
-def read_tree(html: str) -> LexborHTMLParser:
-    return LexborHTMLParser(shallow(html))
+def read_tree(html: str | bytes) -> LexborHTMLParser:
+    """Bytes are decoded as the page declares."""
+    if isinstance(html, str):
+        return LexborHTMLParser(shallow(html))
+    # Latin-1 keeps every byte as it is, and the tags are ASCII.
+    return LexborHTMLParser(shallow(html.decode("latin-1")).encode("latin-1"), encoding=True)
 
 
 def parse(html: str) -> LexborHTMLParser:
     """The page's tree, without what is only decoration or layout. Ids stay."""
-    tree = read_tree(html.replace(_ESCAPED_BRACKET, ""))
+    tree = read_tree(html.replace(_ESCAPED_BRACKET, "").replace(MARK_START, ""))
     for node in reversed(tree.css(_NOT_TEXT)):
         node.decompose()
     for link in tree.css(f":is({HEADINGS},dt) a[href]"):

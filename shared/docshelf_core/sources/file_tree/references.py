@@ -1,0 +1,201 @@
+"""How a page reaches the rest of its tree: links, labels and includes."""
+
+import os
+import posixpath
+import re
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+from urllib.parse import quote, unquote
+
+from docshelf_core.formats.base import IncludedFile, Link, Surroundings, UnreadableFile, decode
+from docshelf_core.formats.labels import Label, first_title, labels_in
+from docshelf_core.formats.table import suffix_of
+from docshelf_core.sources.addresses import page_key
+from docshelf_core.sources.base import ABSENT
+from docshelf_core.sources.file_tree.addresses import SCHEME, TWIN_MARK, address_of, page_path
+from docshelf_core.sources.file_tree.listing import DocumentFile, TreeBounds, file_state
+
+MAX_INCLUDED_BYTES = 10_000_000  # For one page, with each use of a file counted.
+MAX_INCLUDES = 2000  # For one page.
+_FOLDER_PAGES = ("readme", "_index")  # Where a folder has no index file, a link to it means one of these.
+_ORDER_PREFIX = re.compile(r"(?<![^/])\d{1,3}[-_.](?=[^/\d])")
+_SITE_ALIAS = re.compile(r"^(?:@site|@|~)/")
+
+
+class PageDirectory:
+    """The address of each of a tree's files, and the ways in which pages name each other."""
+
+    def __init__(self, root: str, folder: Path, files: Sequence[DocumentFile]) -> None:
+        self.root, self.folder, self._files = root, folder, files
+        self.addresses: dict[str, str] = {}
+        self.twins: list[str] = []  # The files whose usual address is taken, as guide.mdx is beside guide.md.
+        taken = set()
+        for file in files:
+            address = address_of(root, file.path)
+            if page_key(address) in taken:
+                address = address_of(root, file.path + TWIN_MARK)
+                self.twins.append(file.path)
+            taken.add(page_key(address))
+            self.addresses[file.path] = address
+        self._titles: dict[str, str] = {}
+
+    def file_at(self, path: str) -> str | None:
+        """The file that a path names, with any suffix or none."""
+        if path in self.addresses:
+            return path
+        spellings = self._spellings
+        for name in (path, page_path(path).rstrip("/")):
+            found = spellings.get(name) or spellings.get(name.lower())
+            if found:
+                return found
+        return None
+
+    def file_named(self, name: str) -> str | None:
+        """The file nearest the top whose path ends with a name, as in a wiki."""
+        return self._endings.get(page_path(name).lower().replace(" ", "-"))
+
+    def title_of(self, path: str) -> str:
+        if path not in self._titles:
+            self._titles[path] = first_title(self._text(path))
+        return self._titles[path]
+
+    @cached_property
+    def labels(self) -> dict[str, tuple[str, Label]]:
+        """Each Sphinx label with its file. The files are read for them only when a page refers to one."""
+        labels: dict[str, tuple[str, Label]] = {}
+        for file in self._files:
+            if file.format.name in {"Markdown", "reStructuredText"} and file.size <= file.format.max_bytes:
+                for label in labels_in(self._text(file.path)):
+                    labels.setdefault(label.name, (file.path, label))
+        return labels
+
+    @cached_property
+    def _spellings(self) -> dict[str, str]:
+        pages = {path: page_path(path).rstrip("/") for path in self.addresses}
+        spellings = {name: path for path, name in reversed(pages.items())}
+        for path, name in pages.items():
+            # Site generators drop the numbers that put files in order, and many write addresses in lower case.
+            spellings.setdefault(name.lower(), path)
+            spellings.setdefault(_ORDER_PREFIX.sub("", name.lower()), path)
+            if posixpath.basename(name).lower() in _FOLDER_PAGES:
+                spellings.setdefault(posixpath.dirname(name), path)
+        return spellings
+
+    @cached_property
+    def _endings(self) -> dict[str, str]:
+        endings: dict[str, str] = {}
+        for path in sorted(self.addresses, key=lambda path: path.count("/")):
+            parts = page_path(path).rstrip("/").lower().replace(" ", "-").split("/")
+            for first in range(len(parts)):
+                endings.setdefault("/".join(parts[first:]), path)
+        return endings
+
+    def _text(self, path: str) -> str:
+        try:
+            return decode((self.folder / path).read_bytes())
+        except (OSError, UnreadableFile):
+            return ""
+
+
+class PageSurroundings(Surroundings):
+    """The tree as one page sees it."""
+
+    has_files = True
+
+    def __init__(self, path: str, bounds: TreeBounds, directory: PageDirectory) -> None:
+        self.included: dict[str, str] = {}  # The state of each file that it looked for, by its path from the boundary.
+        self._path, self._bounds, self._directory = path, bounds, directory
+        self._include_count = self._included_bytes = 0
+
+    def link(self, target: str) -> str:
+        """A link to another page of the tree becomes that page's address."""
+        written, mark, anchor = target.partition("#")
+        if not written or SCHEME.match(written):
+            return target
+        file = self._linked_file(unquote(written.partition("?")[0]))
+        return self._directory.addresses[file] + mark + anchor if file else target
+
+    def page_named(self, name: str) -> Link | None:
+        file = self._linked_file(name) or self._directory.file_named(name)
+        return Link(self._directory.addresses[file], self._directory.title_of(file)) if file else None
+
+    def label_named(self, name: str) -> Link | None:
+        found = self._directory.labels.get(" ".join(name.lower().split()))
+        if found is None:
+            return None
+        file, label = found
+        page = "" if file == self._path else self._directory.addresses[file]
+        return Link(f"{page}#{quote(label.anchor)}", label.title)
+
+    def subpage_address(self, name: str) -> str:
+        return f"{self._directory.addresses[self._path].rstrip('/')}/{quote(name)}"
+
+    def include(self, target: str, beside: str = "") -> IncludedFile | None:
+        self._include_count += 1
+        if self._include_count > MAX_INCLUDES:
+            raise UnreadableFile(f"has more than {MAX_INCLUDES:,} includes")
+        boundary = self._bounds.boundary
+        start = boundary / beside if beside else self._directory.folder / self._path
+        for candidate in self._include_candidates(target, start):
+            path = candidate.relative_to(boundary).as_posix()
+            self.included[path] = included_state(self._bounds, path)
+            if self.included[path] != ABSENT:
+                return self._read_included(candidate, path)
+        return None
+
+    def _linked_file(self, path: str) -> str | None:
+        for candidate in self._link_candidates(path):
+            normal = posixpath.normpath(candidate)
+            file = self._directory.file_at("" if normal == "." else normal)
+            if file:
+                return file
+        return None
+
+    def _link_candidates(self, path: str) -> Iterator[str]:
+        folders = self._path.split("/")[:-1]
+        if not path.startswith("/"):
+            yield posixpath.join(*folders, path)
+            if not suffix_of(path):  # On the built site, each page is a folder of its own.
+                yield posixpath.join(page_path(self._path), path)
+            yield path
+            return
+        # The site's root may be any folder above the page, or lie above the tree.
+        parts = path.strip("/").split("/")
+        for depth in range(len(folders) + 1):
+            yield posixpath.join(*folders[:depth], *parts)
+        for dropped in range(1, min(len(parts), 4)):
+            if dropped == 1 or parts[dropped - 1] == self._directory.folder.name:
+                yield posixpath.join(*parts[dropped:])
+
+    def _include_candidates(self, target: str, start: Path) -> Iterator[Path]:
+        """Tools count from the page, the docs folder or the project, so each folder up to the boundary is tried."""
+        relative = _SITE_ALIAS.sub("", target.strip().replace("\\", "/")).lstrip("/")
+        if not relative or "\0" in relative or SCHEME.match(relative):
+            return
+        for folder in start.parents:
+            if not folder.is_relative_to(self._bounds.boundary):
+                break
+            candidate = Path(os.path.normpath(folder / relative))
+            if candidate.is_relative_to(self._bounds.boundary):
+                yield candidate
+
+    def _read_included(self, file: Path, path: str) -> IncludedFile | None:
+        try:
+            self._included_bytes += file.stat().st_size
+            if self._included_bytes > MAX_INCLUDED_BYTES:
+                raise UnreadableFile(f"includes more than {MAX_INCLUDED_BYTES // 10**6} MB")
+            return IncludedFile(path, file.read_text(encoding="utf-8-sig"))
+        except (OSError, UnicodeDecodeError):
+            return None
+
+
+def included_state(bounds: TreeBounds, path: str) -> str:
+    """The state of a file under the boundary, or `ABSENT` if a page may not include it."""
+    file = bounds.boundary / path
+    try:
+        if file.is_file() and all(map(bounds.allows, {file, file.resolve()})):
+            return file_state(file.stat())
+    except OSError:  # For example, the name is too long.
+        pass
+    return ABSENT
