@@ -2,14 +2,14 @@
 
 import threading
 from collections import OrderedDict
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from typing import Generic, TypeVar
 
 V = TypeVar("V")
 
 
 class Memory(Generic[V]):
-    """The least recently used value goes first. The newest stays, however large."""
+    """A cache that threads share. The least recently used value goes first. The newest stays, however large."""
 
     def __init__(self, capacity: int) -> None:
         self.size = 0
@@ -36,6 +36,11 @@ class Memory(Generic[V]):
         with self._lock:
             if key in self._values:
                 self.size -= self._values.pop(key)[1]
+
+    def drop_where(self, condition: Callable[[V], bool]) -> None:
+        with self._lock:
+            for key in [key for key, (value, _) in self._values.items() if condition(value)]:
+                self.drop(key)
 
     def values(self) -> list[V]:
         with self._lock:

@@ -3,6 +3,7 @@ import os
 import shutil
 import subprocess
 import sys
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
@@ -44,10 +45,7 @@ def fill_disk(monkeypatch, target, method, times=1):
 @pytest.fixture
 def blob_cache(embedded, tmp_path):
     """Room for two packs."""
-    blob_cache = BlobCache(embedded.blobs, tmp_path / "copies", 2500)
-    blob_cache.evicted = []
-    blob_cache.on_evict = blob_cache.evicted.append
-    return blob_cache
+    return BlobCache(embedded.blobs, tmp_path / "copies", 2500)
 
 
 def test_another_machine_unpacks_what_was_published(stores, tmp_path):
@@ -86,7 +84,6 @@ def test_a_whole_copy_needs_no_blob_and_lock_files_do_not_count(blob_cache, embe
 def test_a_damaged_copy_is_unpacked_again(blob_cache, damage):
     damage(publish(blob_cache, "pack"))
     assert read(blob_cache.folder("pack")) == FILES
-    assert blob_cache.evicted == ["pack"]
 
 
 def test_a_corrupt_blob_never_gives_wrong_bytes_and_can_be_replaced(blob_cache, embedded, file):
@@ -117,9 +114,33 @@ def test_the_least_recently_used_copy_goes_first(blob_cache):
     b = publish(blob_cache, "b")
     blob_cache.folder("a")
     publish(blob_cache, "c")
-    assert blob_cache.evicted == ["b"]
+    assert sorted(blob_cache.names()) == ["a", "c"]
     assert not b.exists()
     assert read(blob_cache.folder("b")) == FILES
+
+
+class Files:
+    def __init__(self, folder):
+        self.content = read(folder)
+
+
+def test_what_is_open_is_reused_until_its_copy_is_evicted(blob_cache):
+    publish(blob_cache, "a")
+    opened = weakref.ref(blob_cache.open("a", Files))
+    assert blob_cache.open("a", Files) is opened() is not None
+    publish(blob_cache, "b")
+    publish(blob_cache, "c")
+    assert opened() is None
+    assert blob_cache.open("a", Files).content == FILES
+    assert blob_cache.open("missing", Files) is None
+
+
+def test_the_least_recently_used_is_closed_when_too_much_is_open(blob_cache):
+    publish(blob_cache, "a")
+    publish(blob_cache, "b")
+    weight = blob_cache_module.MOST_OPEN // 2 + 1
+    first, second = (weakref.ref(blob_cache.open(name, Files, weight)) for name in "ab")
+    assert (first(), second().content) == (None, FILES)
 
 
 def test_a_copy_over_the_limit_is_still_usable(embedded, tmp_path):
@@ -131,10 +152,10 @@ def test_a_nearly_full_disk_evicts_idle_copies(blob_cache, monkeypatch):
     publish(blob_cache, "b")
     monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=0))
     blob_cache.evict()
-    assert blob_cache.evicted == []
+    assert sorted(blob_cache.names()) == ["a", "b"]
     monkeypatch.setattr(blob_cache_module, "IN_USE_SECONDS", -1)
     blob_cache.evict()
-    assert blob_cache.evicted == ["a"]
+    assert blob_cache.names() == ["b"]
 
 
 def test_a_full_disk_evicts_and_tries_once_more(blob_cache, monkeypatch):
@@ -143,7 +164,7 @@ def test_a_full_disk_evicts_and_tries_once_more(blob_cache, monkeypatch):
     publish(blob_cache, "b")
     fill_disk(monkeypatch, shutil, "copyfileobj")
     assert read(blob_cache.folder("a")) == FILES
-    assert blob_cache.evicted == ["a", "b"]
+    assert blob_cache.names() == ["a"]
     fill_disk(monkeypatch, shutil, "copyfileobj", times=2)
     with pytest.raises(StoreError, match="No space left"):
         blob_cache.folder("b")
@@ -153,7 +174,7 @@ def test_a_build_that_fills_the_disk_makes_room_for_the_next(blob_cache):
     publish(blob_cache, "a")
     with pytest.raises(StoreError, match="No space left"), blob_cache.workspace() as folder:
         raise OSError(errno.ENOSPC, "No space left on device")
-    assert blob_cache.evicted == ["a"]
+    assert blob_cache.names() == []
     assert not folder.exists()
 
 

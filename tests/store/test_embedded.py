@@ -2,12 +2,15 @@ import os
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import pytest
 
 from docshelf_core.errors import StoreError
 from docshelf_core.settings import Settings
+from docshelf_core.store import size_limit
 from docshelf_core.store.opening import open_stores
+from docshelf_core.store.roots import update_json
 from docshelf_core.store.sweep import sweep
 
 OPEN = """
@@ -95,9 +98,68 @@ def test_the_folder_is_private(embedded):
     assert {folder.stat().st_mode & 0o777 for folder in (cache, *cache.iterdir())} == {0o700}
 
 
-def test_sweep_purges_expired_records(embedded):
-    keep_until = {"past": time.time() - 1, "future": time.time() + 60, "always": None}
-    for key, moment in keep_until.items():
-        embedded.records.put(key, b"", moment)
-    sweep(embedded)
-    assert set(embedded.records.get_many(list(keep_until))) == {"future", "always"}
+def store_source(stores, file, name, days_ago):
+    """A head with its pack, and a fetched file, as they are when last used so many days ago."""
+    keep_until = None if days_ago is None else time.time() + (30 - days_ago) * 86400
+    stores.blobs.put(name, file)
+    update_json(stores.records, f"root/{name}", lambda _: {"blobs": [name]}, keep_until)
+    stores.records.put(f"page/{name}", bytes(10_000), keep_until)
+
+
+def sweep_twice(stores):
+    sweep(stores)
+    sweep(stores, time.time() + 2 * 86400)
+
+
+def test_age_alone_deletes_only_transient_records(embedded, file):
+    store_source(embedded, file, "old", days_ago=400)
+    embedded.records.put("transient/past", b"", time.time() - 1)
+    embedded.records.put("transient/future", b"", time.time() + 60)
+    sweep_twice(embedded)
+    assert embedded.blobs.names() == ["old"]
+    assert embedded.records.keys("") == ["page/old", "root/old", "sweep/1", "transient/future"]
+
+
+@pytest.mark.parametrize(("limit", "kept"), [(80_000, ["docset", "month", "today"]), (1, ["docset", "today"])])
+def test_over_the_size_limit_the_least_recently_used_goes_first(embedded, file, monkeypatch, limit, kept):
+    monkeypatch.setattr(size_limit, "MAX_BYTES", limit)
+    for name, days_ago in {"month": 40, "docset": None, "year": 400, "today": 0}.items():
+        store_source(embedded, file, name, days_ago)
+    sweep_twice(embedded)
+    assert embedded.blobs.names() == kept
+    assert embedded.records.keys("page/") == [f"page/{name}" for name in kept]
+
+
+def test_the_revision_follows_the_writes_of_every_process(embedded):
+    other = open_stores(Settings.load())
+    seen = [embedded.records.revision()]
+    assert embedded.records.revision() == seen[0]
+    for writer in (embedded, other, other):
+        writer.records.put("root/a", b"{}")
+        seen.append(embedded.records.revision())
+    assert len(set(seen)) == 4
+
+
+def test_a_file_that_a_reader_holds_on_windows_is_replaced_once_it_is_let_go(embedded, file, monkeypatch):
+    refused = []
+
+    def as_on_windows(real):
+        def change(path, *arguments, **options):
+            if path.suffix != ".lock" and len(refused) % 3 < 2:
+                refused.append(path)
+                error = PermissionError(13, "Access is denied")
+                error.winerror = 5
+                raise error
+            refused.clear()
+            return real(path, *arguments, **options)
+
+        return change
+
+    monkeypatch.setattr(Path, "replace", as_on_windows(Path.replace))
+    monkeypatch.setattr(Path, "unlink", as_on_windows(Path.unlink))
+    embedded.records.put("root/a", b"{}")
+    embedded.blobs.put("blob", file)
+    assert (embedded.records.get("root/a").value, embedded.blobs.names()) == (b"{}", ["blob"])
+    embedded.records.delete("root/a")
+    embedded.blobs.delete("blob")
+    assert (embedded.records.get("root/a"), embedded.blobs.names()) == (None, [])

@@ -63,7 +63,7 @@ def _best(indexes: Sequence[TermIndex], weights: Weights, phrases: Phrases, limi
             found += [(score, position, address) for score, address in hits]
     found.sort(key=itemgetter(0), reverse=True)
     return [
-        (score / found[0][0], position, indexes[position].searcher.fast_field_values("id", [address])[0])
+        (score / found[0][0], position, int(indexes[position].searcher.fast_field_values("id", [address])[0] or 0))
         for score, position, address in found[:limit]
     ]
 

@@ -16,7 +16,7 @@ TIMEOUT_SECONDS = 2.0
 SHORTEST_PAUSE_SECONDS = 3.0
 LONGEST_PAUSE_SECONDS = 30.0
 _THROTTLED = ("Throttl", "ProvisionedThroughputExceeded", "RequestLimitExceeded", "SlowDown")
-_creating = threading.Lock()  # a session is not thread-safe; its clients are
+_creating = threading.Lock()  # A session is not thread-safe, though its clients are.
 
 
 @cache
@@ -29,10 +29,10 @@ def _session() -> "Session":
 class Service:
     """One client, made at first use. After an outage or throttling, calls fail at once for a while."""
 
-    def __init__(self, name: Literal["dynamodb", "lambda", "s3", "sqs"], label: str, patience: float = 1) -> None:
+    def __init__(self, name: Literal["dynamodb", "lambda", "s3", "sqs"], label: str, timeout_factor: float = 1) -> None:
         self._name = name
         self._label = label
-        self._timeout = TIMEOUT_SECONDS * patience
+        self._timeout = TIMEOUT_SECONDS * timeout_factor
         self._client: Any = None
         self._paused_until = 0.0
         self._cause = ""

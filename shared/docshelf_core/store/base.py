@@ -1,24 +1,41 @@
 """The seam between docshelf and where it keeps things. Every method may raise StoreError."""
 
+import os
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
+from docshelf_core.errors import StoreError
+
+# Part of every folder's name and key, so that two releases with different layouts never read each other's data.
+LAYOUT = "v1"
 # Records with this prefix are cheap to list. Their values are JSON objects whose "blobs" names the blobs to keep.
 ROOT = "root/"
+# Records with this prefix, such as counters and logs, are deleted at their time even where there is room for them.
+TRANSIENT = "transient/"
 MAX_VALUE_BYTES = 350_000
 
 
 @dataclass(frozen=True, slots=True)
 class Record:
+    """A stored value. One with no `keep_until` is never deleted to make room."""
+
     value: bytes
-    version: str  # different after every write
-    keep_until: float | None  # retention, not freshness: a record past it may still be read
+    version: str  # Different after every write.
+    keep_until: float | None  # Retention, not freshness: a record past it may still be read.
+
+
+def new_record(value: bytes, keep_until: float | None) -> Record:
+    if len(value) > MAX_VALUE_BYTES:
+        raise StoreError(f"A record of {len(value):,} bytes is over the limit of {MAX_VALUE_BYTES:,}")
+    return Record(value, os.urandom(8).hex(), keep_until)
 
 
 class Records(Protocol):
+    """Small values by key."""
+
     def get(self, key: str) -> Record | None: ...
 
     def get_many(self, keys: Sequence[str]) -> dict[str, Record]: ...
@@ -38,8 +55,14 @@ class Records(Protocol):
     def keys(self, prefix: str) -> list[str]:
         """Every key with this prefix, in order. On AWS it reads the whole table, so it is for commands, not calls."""
 
-    def purge(self) -> None:
-        """Drop records past their retention, where the back end does not do so itself."""
+    def revision(self) -> object | None:
+        """A value that changes with every write by any process. None where it would cost a request to know."""
+
+    def purge(self, cutoff: float) -> None:
+        """Delete the records whose retention ends before `cutoff`, and the transient ones that are past theirs."""
+
+    def scrub(self) -> None:
+        """Remove what is left on this machine's disk of records that were deleted or replaced."""
 
 
 class Blobs(Protocol):
@@ -60,6 +83,8 @@ class Blobs(Protocol):
 
 
 class Locks(Protocol):
+    """Named locks, shared by every process that uses the store."""
+
     def attempt(self, name: str, seconds: float) -> AbstractContextManager[bool]:
         """Take a lock without waiting; False if another thread or process has it.
 
@@ -67,9 +92,19 @@ class Locks(Protocol):
         """
 
 
+class SizeLimit(Protocol):
+    """Keeps records past their retention for as long as there is room."""
+
+    def cutoff(self) -> float:
+        """The earliest time such that what is retained until then or later fits in the limit."""
+
+
 @dataclass(frozen=True, slots=True)
 class Stores:
+    """One back end."""
+
     records: Records
     blobs: Blobs
     locks: Locks
-    remote: bool  # a read costs a request, so warm calls rely on memory
+    remote: bool  # A read costs a request, so warm calls rely on memory.
+    size_limit: SizeLimit | None = None  # Without one, records go when their retention ends.

@@ -1,6 +1,7 @@
 """Local, unpacked copies of blobs that are zip archives of a folder. Several processes share them."""
 
 import errno
+import math
 import os
 import shutil
 import threading
@@ -9,10 +10,11 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 from weakref import WeakValueDictionary
 
 from docshelf_core.errors import StoreError
+from docshelf_core.memory import Memory
 from docshelf_core.store import manifest
 from docshelf_core.store.base import Blobs
 from docshelf_core.store.disk import clear_abandoned, make_private, reporting, scratch
@@ -22,20 +24,26 @@ T = TypeVar("T")
 
 SPARE_DISK_BYTES = 64 << 20
 IN_USE_SECONDS = 60
+MOST_OPEN = 72  # The total weight of what a process keeps open. An open file weighs 1.
+_RECOUNT_SECONDS = 60  # Other processes add copies too.
 _DISK_FULL = {errno.ENOSPC, errno.EDQUOT}
-_COMMENT = b"v1, %d files"  # no CRC covers a zip's directory, where damage can hide whole files
+_COMMENT = b"v1, %d files"  # No CRC covers a zip's directory, where damage can hide whole files.
 
 
 class BlobCache:
+    """The unpacked copies, within a size, and what this process has open in them, within a number."""
+
     def __init__(self, blobs: Blobs, folder: Path, max_bytes: int) -> None:
-        # Called with a copy's name before it goes, on the thread of whichever method removes it.
         self.on_evict: Callable[[str], None] = lambda name: None
         self._blobs = blobs
         self._root = folder
         self._scratch = folder / ".scratch"
         self._max_bytes = max_bytes
+        self._known_bytes, self._counted_at = 0, -math.inf
         self._guard = threading.Lock()
         self._unpacking: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
+        self._watches: WeakValueDictionary[str, manifest.Watch] = WeakValueDictionary()
+        self._open: Memory[tuple[Any, manifest.Watch]] = Memory(MOST_OPEN)
 
     def folder(self, name: str) -> Path | None:
         """The blob's files, or None if the blob is missing or corrupt."""
@@ -44,13 +52,49 @@ class BlobCache:
             turn = self._unpacking.setdefault(name, threading.Lock())
         with turn:
             if manifest.holds(copy):
-                self._touch(copy)
+                manifest.mark_used(copy)
                 return copy
             if not self._with_room(name, lambda: self._unpack(name)):
                 return None
-        self._touch(copy)
-        self.evict()
+        self._note_added(copy)
         return copy
+
+    def open(self, name: str, load: Callable[[Path], T], weight: int = 1) -> T | None:
+        """What `load` makes of a blob's files, or None if the blob is missing or corrupt.
+
+        The result is kept for the next call with an equal `load`, until the copy is damaged or evicted, or more
+        recently used results outweigh it. `load` raises OSError or ValueError if it finds the files damaged.
+        """
+        held = self._open.get((name, load))
+        if held and held[1].holds():
+            value: T = held[0]
+            return value
+        for _attempt in range(2):
+            if (watch := self._intact(name)) is None:
+                break
+            try:
+                value = load(self._root / name)
+            except (OSError, ValueError):
+                self.discard(name)
+            else:
+                self._open.put((name, load), (value, watch), weight)
+                return value
+        return None
+
+    def is_open(self, name: str) -> bool:
+        """Whether this process is using the blob's files, so that opening more of them needs no download."""
+        return name in self._watches
+
+    def _intact(self, name: str) -> manifest.Watch | None:
+        """The watch on a whole copy. All that is open in one copy shares it."""
+        watch = self._watches.get(name)
+        if watch and watch.holds():
+            return watch
+        self._close(name)
+        if not name or self.folder(name) is None:
+            return None
+        watch = self._watches[name] = self.watch(name)
+        return watch
 
     def watch(self, name: str) -> manifest.Watch:
         return manifest.Watch(self._root / name)
@@ -58,41 +102,62 @@ class BlobCache:
     @contextmanager
     def workspace(self) -> Iterator[Path]:
         """An empty folder on the copies' disk, removed afterwards."""
-        self.evict()
+        self._evict_if_due()
         try:
             with scratch(self._scratch) as folder:
                 yield folder
         except OSError as error:
             if error.errno not in _DISK_FULL:
                 raise
-            self._evict_all_but("")  # so that the next attempt has room
+            self._evict_all_but("")  # The next attempt then has room.
             with reporting(self._root):
                 raise
 
-    def publish(self, name: str, built: Path) -> Path:
+    def publish(self, name: str, built: Path, *, compress: bool = True) -> Path:
         """Move a built folder into place as the local copy, and store it. The copy stays even if storing fails."""
         self._with_room(name, lambda: manifest.write(built))
         self.discard(name)
-        copy = self._with_room(name, lambda: self._adopt(name, built))
-        self._touch(copy)
-        self._with_room(name, lambda: self._store(name))
-        self.evict()
+        copy = self._with_room(name, lambda: self._move_into_place(name, built))
+        self._with_room(name, lambda: self._store(name, compress))
+        self._note_added(copy)
         return copy
 
+    def names(self) -> list[str]:
+        """The blobs that have a copy here."""
+        return [copy.name for copy in self._root.glob("[!.]*")]
+
     def discard(self, name: str) -> None:
+        """Delete the local copy."""
+        self._close(name)
         copy = self._root / name
         if not copy.exists():
             return
         self.on_evict(name)
-        with suppress(OSError):  # another process was first or, on Windows, still has it open
+        with suppress(OSError):  # Another process was first or, on Windows, still has it open.
             make_private(self._scratch)
             shutil.rmtree(copy.rename(self._scratch / os.urandom(8).hex()), ignore_errors=True)
+
+    def _close(self, name: str) -> None:
+        """A deleted file keeps its room on the disk for as long as it is open or mapped."""
+        if watch := self._watches.pop(name, None):
+            self._open.drop_where(lambda held: held[1] is watch)
 
     def release(self, name: str) -> None:
         """Give back the room of a blob that no root names any more."""
         self.discard(name)
-        with suppress(StoreError):  # the sweep will
+        with suppress(StoreError):  # The sweep will delete it later.
             self._blobs.release(name)
+
+    def _note_added(self, copy: Path) -> None:
+        manifest.mark_used(copy)
+        self._known_bytes += manifest.usage(copy).size
+        self._evict_if_due()
+
+    def _evict_if_due(self) -> None:
+        """Counting the copies reads all their manifests, which is too slow to do for each of many new blobs."""
+        is_recent = time.monotonic() < self._counted_at + _RECOUNT_SECONDS
+        if not is_recent or self._known_bytes > self._max_bytes or self._is_disk_nearly_full():
+            self.evict()
 
     def evict(self) -> None:
         """Drop the least recently used copies while they are over the limit or the disk is nearly full."""
@@ -100,29 +165,38 @@ class BlobCache:
         with suppress(OSError):
             self._discard_swept()
             copies = self._oldest_first()
-            total = sum(size for _, size, _ in copies)
-            for used_at, size, name in copies[:-1]:
-                idle = used_at < time.time() - IN_USE_SECONDS
-                if total > self._max_bytes or (idle and shutil.disk_usage(self._root).free < SPARE_DISK_BYTES):
+            total = sum(usage.size for usage, _ in copies)
+            for usage, name in copies[:-1]:
+                is_idle = usage.used_at < time.time() - IN_USE_SECONDS
+                if total > self._max_bytes or (is_idle and self._is_disk_nearly_full()):
                     self.discard(name)
-                    total -= size
+                    total -= usage.size
+            self._known_bytes, self._counted_at = total, time.monotonic()
+
+    def _is_disk_nearly_full(self) -> bool:
+        try:
+            return shutil.disk_usage(self._root).free < SPARE_DISK_BYTES
+        except OSError:
+            return False
 
     def _discard_swept(self) -> None:
         """A copy whose blob is gone will not be asked for again, unless it is new and could not be stored."""
-        if old := {name for used_at, _, name in self._oldest_first() if used_at < time.time() - GRACE_SECONDS}:
+        old = {name for usage, name in self._oldest_first() if usage.used_at < time.time() - GRACE_SECONDS}
+        if old:
             with suppress(StoreError):
                 for name in old.difference(self._blobs.names()):
                     self.discard(name)
 
-    def _oldest_first(self) -> list[tuple[float, int, str]]:
-        return sorted((*manifest.usage(copy), copy.name) for copy in self._root.glob("[!.]*"))
+    def _oldest_first(self) -> list[tuple[manifest.Usage, str]]:
+        return sorted((manifest.usage(self._root / name), name) for name in self.names())
 
     def _evict_all_but(self, spared: str) -> None:
-        for *_, name in self._oldest_first():
+        for name in self.names():
             if name != spared:
                 self.discard(name)
 
     def _with_room(self, name: str, step: Callable[[], T]) -> T:
+        """Run a step that writes. If the disk is full, evict every other copy and run it once more."""
         try:
             with reporting(self._root):
                 return step()
@@ -133,11 +207,6 @@ class BlobCache:
             self._evict_all_but(name)
             return step()
 
-    def _touch(self, copy: Path) -> None:
-        now = time.time()  # finer than the file system's own clock
-        with suppress(OSError):
-            os.utime(copy / manifest.NAME, (now, now))
-
     def _unpack(self, name: str) -> bool:
         with self._blobs.local_file(name) as archive:
             if archive is None:
@@ -146,10 +215,10 @@ class BlobCache:
                 if not _extract(archive, unpacked):
                     return False
                 manifest.write(unpacked)
-                self._adopt(name, unpacked)
+                self._move_into_place(name, unpacked)
         return True
 
-    def _adopt(self, name: str, folder: Path) -> Path:
+    def _move_into_place(self, name: str, folder: Path) -> Path:
         copy = self._root / name
         make_private(self._root)
         if copy.exists() and not manifest.holds(copy):
@@ -157,16 +226,17 @@ class BlobCache:
         try:
             folder.rename(copy)
         except OSError:
-            if not manifest.holds(copy):  # else another process's copy got there first
+            if not manifest.holds(copy):  # If it holds, another process's copy got there first.
                 raise
         return copy
 
-    def _store(self, name: str) -> None:
-        from zipfile import ZIP_DEFLATED, ZipFile
+    def _store(self, name: str, compress: bool) -> None:
+        from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
 
         copy = self._root / name
+        method = ZIP_DEFLATED if compress else ZIP_STORED
         with scratch(self._scratch) as staging:
-            with ZipFile(staging / name, "w", ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as archive:
+            with ZipFile(staging / name, "w", method, compresslevel=1, strict_timestamps=False) as archive:
                 for file in manifest.contents(copy):
                     archive.write(file, file.relative_to(copy))
                 archive.comment = _COMMENT % len(archive.namelist())
@@ -175,26 +245,18 @@ class BlobCache:
             self._blobs.put(name, staging / name)
 
 
-class Opened(Generic[T]):
-    """What `load` makes of a blob's files. It is made again once they are damaged, replaced or evicted."""
+class OpenBlob(Generic[T]):
+    """A blob's name with the function that opens its files, for an owner that asks for them many times."""
 
-    def __init__(self, copies: BlobCache, name: str, load: Callable[[Path], T]) -> None:
-        self._copies, self._name, self._load = copies, name, load
-        self._held: tuple[T, manifest.Watch] | None = None
+    def __init__(self, blob_cache: BlobCache, name: str, load: Callable[[Path], T]) -> None:
+        self._blob_cache, self._name, self._load = blob_cache, name, load
 
     def get(self) -> T | None:
         """None if the blob is missing or corrupt."""
-        if (held := self._held) and held[1].holds():
-            return held[0]
-        for _ in range(2):
-            if not self._name or (folder := self._copies.folder(self._name)) is None:
-                break
-            try:
-                held = self._held = self._load(folder), self._copies.watch(self._name)
-                return held[0]
-            except (OSError, ValueError):
-                self._copies.discard(self._name)
-        return None
+        return self._blob_cache.open(self._name, self._load)
+
+
+Opened = OpenBlob
 
 
 def _extract(file: Path, folder: Path) -> bool:
@@ -209,7 +271,7 @@ def _extract(file: Path, folder: Path) -> bool:
     except (BadZipFile, zlib.error, EOFError, RuntimeError, ValueError):
         return False
     except OSError as error:
-        if error.errno not in {None, errno.EINVAL, errno.ENOENT}:  # a damaged offset is a seek before the start
+        if error.errno not in {None, errno.EINVAL, errno.ENOENT}:  # A damaged offset is a seek before the start.
             raise
         return False
     return True

@@ -2,11 +2,14 @@
 
 import os
 import shutil
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from docshelf_core.errors import StoreError, one_line
+
+_RETRY_PAUSES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1.0)  # In seconds.
 
 
 def unusable(place: Path, cause: object) -> StoreError:
@@ -23,6 +26,30 @@ def reporting(place: Path) -> Iterator[None]:
         yield
     except OSError as error:
         raise unusable(place, error.strerror or error) from error
+
+
+def replace_file(draft: Path, target: Path) -> None:
+    """Move a finished file over one that others may be reading."""
+    _retry_while_held(lambda: draft.replace(target))
+
+
+def delete_file(file: Path) -> None:
+    """Delete a file that others may be reading, if it is there."""
+    _retry_while_held(lambda: file.unlink(missing_ok=True))
+
+
+def _retry_while_held(change: Callable[[], object]) -> None:
+    """Windows refuses to replace or delete a file for as long as a reader has it open."""
+    for pause in _RETRY_PAUSES:
+        try:
+            change()
+        except PermissionError as error:
+            if getattr(error, "winerror", None) is None:
+                raise
+            time.sleep(pause)
+        else:
+            return
+    change()
 
 
 def make_private(folder: Path) -> None:
@@ -60,7 +87,7 @@ def scratch(parent: Path) -> Iterator[Path]:
     while True:
         folder = parent / os.urandom(8).hex()
         with file_lock(folder.with_suffix(".lock")) as mine:
-            if not mine:  # another process's cleaning got to the new lock file first
+            if not mine:  # Another process's cleaning got to the new lock file first.
                 continue
             try:
                 with reporting(parent):

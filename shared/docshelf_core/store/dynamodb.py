@@ -12,18 +12,19 @@ from typing import Any
 
 from docshelf_core.errors import StoreError
 from docshelf_core.store.aws import Service
-from docshelf_core.store.base import ROOT, Record
-from docshelf_core.store.versions import LAYOUT, new_record
+from docshelf_core.store.base import LAYOUT, ROOT, Record, new_record
 
 Item = dict[str, dict[str, Any]]
 
 _ROOTS = f"{LAYOUT}-roots"
 _BATCH_KEYS = 100
-_LONGEST_KEY = 1000  # a sort key may have 1,024 bytes
+_LONGEST_KEY = 1000  # A sort key may have 1,024 bytes.
 _EMPTY_BATCHES = 4
 
 
 class DynamoRecords:
+    """Each record is one item. Reads are strongly consistent."""
+
     def __init__(self, service: Service, table: str) -> None:
         self._service = service
         self._table = table
@@ -36,19 +37,19 @@ class DynamoRecords:
     def get_many(self, keys: Sequence[str]) -> dict[str, Record]:
         pending = [_address(key) for key in dict.fromkeys(keys)]
         found: dict[str, Record] = {}
-        fruitless, began = 0, time.monotonic()
+        empty_batches, began = 0, time.monotonic()
         while pending:
             batch, pending = pending[:_BATCH_KEYS], pending[_BATCH_KEYS:]
             with self._service.client() as client:
                 answer = client.batch_get_item(RequestItems={self._table: {"Keys": batch, "ConsistentRead": True}})
             found |= _records(answer["Responses"].get(self._table, []))
             left = answer.get("UnprocessedKeys", {}).get(self._table, {}).get("Keys", [])
-            fruitless = fruitless + 1 if len(left) == len(batch) else 0
-            if fruitless == _EMPTY_BATCHES:
+            empty_batches = empty_batches + 1 if len(left) == len(batch) else 0
+            if empty_batches == _EMPTY_BATCHES:
                 raise self._service.outage("its reads are being throttled", began)
             if left:
                 pending += left
-                time.sleep(0.02 * 3**fruitless)
+                time.sleep(0.02 * 3**empty_batches)
         return found
 
     def put(self, key: str, value: bytes, keep_until: float | None = None) -> Record:
@@ -65,7 +66,7 @@ class DynamoRecords:
             client.put_item(
                 TableName=self._table,
                 Item=_item(key, record),
-                ConditionExpression=f"{expected} OR version = :new",  # a retry may meet its own first attempt
+                ConditionExpression=f"{expected} OR version = :new",  # A retry may meet its own first attempt.
                 ExpressionAttributeValues=values,
             )
             return record
@@ -114,11 +115,19 @@ class DynamoRecords:
             )
             return sorted(item["key"]["S"] for page in pages for item in page["Items"])
 
-    def purge(self) -> None:
+    def revision(self) -> None:
+        return None
+
+    def purge(self, cutoff: float) -> None:
         """The table's TTL does it."""
+
+    def scrub(self) -> None:
+        """No record is on this machine's disk."""
 
 
 class DynamoLocks:
+    """Each lock is a lease: an item that names its holder and when it ends."""
+
     def __init__(self, service: Service, table: str) -> None:
         self._service = service
         self._table = table

@@ -13,7 +13,7 @@ _FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.02, 0.5
 
 @contextmanager
 def locked(locks: Locks, name: str, job: Job) -> Iterator[None]:
-    """Wait until the job's deadline. A lock only saves work, so where the store cannot give one, go on without."""
+    """Wait for a lock until the job's deadline. Locks only prevent repeated work, so a failing store is ignored."""
     pause = _FIRST_PAUSE_SECONDS
     while True:
         with ExitStack() as stack:

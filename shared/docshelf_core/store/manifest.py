@@ -1,13 +1,23 @@
-"""The list of a folder's files, by which damage is noticed without reading them."""
+"""The list of a folder's files with their sizes and times, by which damage is noticed without reading them."""
 
 import json
 import os
 import time
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 NAME = ".manifest-v1.json"
-LOOK_AGAIN_SECONDS = 0.15  # so that calls in a burst share one look
+LOOK_AGAIN_SECONDS = 0.15  # Calls in a burst share one look at the files.
+
+_Listing = dict[str, list[int]]  # Each file's size and modification time, by its path in the folder.
+
+
+class Usage(NamedTuple):
+    """When a folder was last used, and its size in bytes."""
+
+    used_at: float
+    size: int
 
 
 def contents(folder: Path) -> list[Path]:
@@ -16,64 +26,59 @@ def contents(folder: Path) -> list[Path]:
 
 
 def write(folder: Path) -> None:
-    stamps = {file.relative_to(folder).as_posix(): _stamp(file) for file in contents(folder)}
-    (folder / NAME).write_text(json.dumps(stamps), encoding="utf-8")
+    listing = {file.relative_to(folder).as_posix(): _size_and_time(file) for file in contents(folder)}
+    (folder / NAME).write_text(json.dumps(listing), encoding="utf-8")
 
 
 def holds(folder: Path) -> bool:
-    try:
-        return _are_as_stamped(folder, _read(folder))
-    except (OSError, ValueError):
-        return False
+    """Whether a folder has a manifest, and its files are as that lists them."""
+    return Watch(folder).holds()
 
 
 class Watch:
     """Whether a folder is still the one that was first seen there. Files held open do not show a change themselves."""
 
     def __init__(self, folder: Path) -> None:
-        self._folder = folder
-        self._stamps: dict[str, list[int]] = {}
+        self._folder = str(folder)
+        self._listing = _read(folder)
         self._trusted_until = 0.0
-        self._note()
 
     def holds(self) -> bool:
         if time.monotonic() < self._trusted_until:
             return True
-        if not self._stamps:
-            self._note()
-        if not _are_as_stamped(self._folder, self._stamps):
+        if self._listing is None:
+            return False
+        try:
+            if any(_size_and_time(f"{self._folder}/{name}") != listed for name, listed in self._listing.items()):
+                return False
+        except (OSError, ValueError):
             return False
         self._trusted_until = time.monotonic() + LOOK_AGAIN_SECONDS
         return True
 
-    def _note(self) -> None:
-        with suppress(OSError, ValueError):
-            self._stamps = _read(self._folder)
-            self._trusted_until = time.monotonic() + LOOK_AGAIN_SECONDS
 
-
-def usage(folder: Path) -> tuple[float, int]:
-    """When the folder was last used, and its size. One without a manifest is the oldest."""
+def usage(folder: Path) -> Usage:
+    """A folder without a manifest counts as the oldest."""
     try:
-        return (folder / NAME).stat().st_mtime, sum(size for size, _ in _read(folder).values())
+        return Usage((folder / NAME).stat().st_mtime, sum(size for size, _ in (_read(folder) or {}).values()))
     except (OSError, ValueError, TypeError):
-        return 0, 0
+        return Usage(0, 0)
 
 
-def _read(folder: Path) -> dict[str, list[int]]:
-    stamps = json.loads((folder / NAME).read_bytes())
-    if not isinstance(stamps, dict):
-        raise ValueError("not a manifest")
-    return stamps
+def mark_used(folder: Path) -> None:
+    now = time.time()  # This is finer than the file system's own clock.
+    with suppress(OSError):
+        os.utime(folder / NAME, (now, now))
 
 
-def _are_as_stamped(folder: Path, stamps: dict[str, list[int]]) -> bool:
+def _read(folder: Path) -> _Listing | None:
     try:
-        return all(_stamp(f"{folder}/{name}") == stamp for name, stamp in stamps.items())
+        listing = json.loads((folder / NAME).read_bytes())
     except (OSError, ValueError):
-        return False
+        return None
+    return listing if isinstance(listing, dict) else None
 
 
-def _stamp(file: Path | str) -> list[int]:
+def _size_and_time(file: Path | str) -> list[int]:
     status = os.stat(file)  # noqa: PTH116 (making a Path costs more than the call)
     return [status.st_size, status.st_mtime_ns]

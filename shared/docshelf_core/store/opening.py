@@ -1,8 +1,7 @@
 """Choosing the back end. Nothing is touched until a store is first used."""
 
 from docshelf_core.settings import Settings
-from docshelf_core.store.base import Stores
-from docshelf_core.store.versions import LAYOUT
+from docshelf_core.store.base import LAYOUT, Stores
 
 
 def open_stores(settings: Settings) -> Stores:
@@ -13,11 +12,17 @@ def open_stores(settings: Settings) -> Stores:
         from docshelf_core.store.s3 import S3Blobs
 
         dynamodb = Service("dynamodb", f"DynamoDB table {settings.table}")
-        blobs = S3Blobs(settings.bucket, folder / "scratch")
-        return Stores(DynamoRecords(dynamodb, settings.table), blobs, DynamoLocks(dynamodb, settings.table), True)
+        return Stores(
+            DynamoRecords(dynamodb, settings.table),
+            S3Blobs(settings.bucket, folder / "scratch"),
+            DynamoLocks(dynamodb, settings.table),
+            remote=True,
+        )
 
     from docshelf_core.store.files import FileBlobs, FileLocks
+    from docshelf_core.store.size_limit import DiskSizeLimit
     from docshelf_core.store.sqlite import SqliteRecords
 
     records = SqliteRecords(folder / "records.sqlite")
-    return Stores(records, FileBlobs(folder / "blobs", folder / "scratch"), FileLocks(folder / "locks"), False)
+    blobs = FileBlobs(folder / "blobs", folder / "scratch")
+    return Stores(records, blobs, FileLocks(folder / "locks"), remote=False, size_limit=DiskSizeLimit(records, blobs))

@@ -8,11 +8,14 @@ from contextlib import suppress
 from pathlib import Path
 
 from docshelf_core.store.base import Record
-from docshelf_core.store.disk import make_private
+from docshelf_core.store.disk import delete_file, make_private, replace_file
 
 
 class RootFiles:
-    """Methods raise OSError. Writers must take turns; a reader sees a whole file or none."""
+    """A folder of checksummed records. Methods raise OSError.
+
+    Writers must take turns. A reader sees a whole file or none.
+    """
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
@@ -32,10 +35,10 @@ class RootFiles:
             file.write(b"%d %b" % (zlib.crc32(content), content))
             file.flush()
             os.fsync(file.fileno())
-        draft.replace(self._file(key))
+        replace_file(draft, self._file(key))
 
     def delete(self, key: str) -> None:
-        self._file(key).unlink(missing_ok=True)
+        delete_file(self._file(key))
 
     def _file(self, key: str) -> Path:
         return self._folder / hashlib.sha256(key.encode()).hexdigest()[:32]

@@ -9,17 +9,19 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from docshelf_core.store.aws import Service
+from docshelf_core.store.base import LAYOUT
 from docshelf_core.store.disk import reporting, scratch
-from docshelf_core.store.versions import LAYOUT
 
 _PREFIX = f"{LAYOUT}/"
-_LARGE_BYTES = 16 << 20  # S3 may take a while to confirm these, and only long builds make them
+_LARGE_BYTES = 16 << 20  # S3 may take a while to confirm these, and only long builds make them.
 
 
 class S3Blobs:
+    """Each blob is one object. A reader downloads it into a scratch folder."""
+
     def __init__(self, bucket: str, scratch_folder: Path) -> None:
         self._service = Service("s3", f"S3 bucket {bucket}")
-        self._large_uploads = Service("s3", f"S3 bucket {bucket}", patience=15)
+        self._large_uploads = Service("s3", f"S3 bucket {bucket}", timeout_factor=15)
         self._bucket = bucket
         self._scratch = scratch_folder
 

@@ -1,4 +1,4 @@
-"""Records in SQLite. A root is also kept as a file, which is read first, so that either can be lost."""
+"""Records in SQLite."""
 
 import time
 from collections.abc import Callable, Sequence
@@ -6,10 +6,10 @@ from pathlib import Path
 from sqlite3 import Connection, DataError
 from typing import TypeVar
 
-from docshelf_core.store.base import ROOT, Record
+from docshelf_core.errors import StoreError
+from docshelf_core.store.base import ROOT, TRANSIENT, Record, new_record
 from docshelf_core.store.database import Database
 from docshelf_core.store.root_files import RootFiles
-from docshelf_core.store.versions import new_record
 
 T = TypeVar("T")
 
@@ -19,7 +19,10 @@ CREATE TABLE IF NOT EXISTS records (key TEXT PRIMARY KEY, version TEXT NOT NULL,
 
 
 class SqliteRecords:
+    """A root is also kept as a file, which is read first, so that it survives the loss of either copy."""
+
     def __init__(self, file: Path) -> None:
+        self._file = file
         self._database = Database(file, _SCHEMA)
         self._files = RootFiles(file.with_name("roots"))
 
@@ -27,10 +30,11 @@ class SqliteRecords:
         return self._from_file(key) or self._database.run(lambda rows: _select(rows, "=", key).get(key))
 
     def get_many(self, keys: Sequence[str]) -> dict[str, Record]:
-        return {key: record for key in keys if (record := self.get(key))}
+        found = {key: self.get(key) for key in keys}
+        return {key: record for key, record in found.items() if record}
 
     def put(self, key: str, value: bytes, keep_until: float | None = None) -> Record:
-        return self._in_turn(lambda rows: self._write(rows, key, new_record(value, keep_until)))
+        return self._transaction(lambda rows: self._write(rows, key, new_record(value, keep_until)))
 
     def replace(self, key: str, value: bytes, version: str | None, keep_until: float | None = None) -> Record | None:
         record = new_record(value, keep_until)
@@ -39,10 +43,10 @@ class SqliteRecords:
             current = self._from_file(key) or _select(rows, "=", key).get(key)
             return self._write(rows, key, record) if (current.version if current else None) == version else None
 
-        return self._in_turn(swap)
+        return self._transaction(swap)
 
     def delete(self, key: str) -> None:
-        self._in_turn(lambda rows: self._delete(rows, key))
+        self._transaction(lambda rows: self._delete(rows, key))
 
     def add(self, key: str, amount: int, keep_until: float) -> int:
         def count(rows: Connection) -> int:
@@ -51,7 +55,7 @@ class SqliteRecords:
             self._write(rows, key, new_record(b"%d" % total, keep_until))
             return total
 
-        return self._in_turn(count)
+        return self._transaction(count)
 
     def roots(self) -> dict[str, Record]:
         return self._database.run(lambda rows: _select(rows, "GLOB", ROOT + "*") | self._files.every())
@@ -64,24 +68,47 @@ class SqliteRecords:
 
         return self._database.run(matching)
 
-    def purge(self) -> None:
+    def revision(self) -> object | None:
+        try:
+            return self._database.revision()
+        except StoreError:
+            return None
+
+    def purge(self, cutoff: float) -> None:
         def drop_expired(rows: Connection) -> None:
-            rows.execute("DELETE FROM records WHERE keep_until < ?", (time.time(),))
+            rows.execute(
+                "DELETE FROM records WHERE keep_until < ? OR (keep_until < ? AND key GLOB ?)",
+                (cutoff, time.time(), TRANSIENT + "*"),
+            )
             for key, record in self._files.every().items():
-                if record.keep_until is not None and record.keep_until < time.time():
+                if record.keep_until is not None and record.keep_until < cutoff:
                     self._delete(rows, key)
 
-        self._in_turn(drop_expired)
+        self._transaction(drop_expired)
 
-    def _in_turn(self, change: Callable[[Connection], T]) -> T:
+    def scrub(self) -> None:
+        self._database.compact()
+
+    def file_size(self) -> int:
+        try:
+            return self._file.stat().st_size
+        except OSError:
+            return 0
+
+    def sizes_by_retention(self) -> dict[float, int]:
+        """The bytes of the records that have a retention, by when it ends."""
+        query = "SELECT keep_until, sum(length(value)) FROM records WHERE keep_until IS NOT NULL GROUP BY keep_until"
+        return self._database.run(lambda rows: dict(rows.execute(query)))
+
+    def _transaction(self, change: Callable[[Connection], T]) -> T:
         """The database's write lock also puts the writers of files in order."""
 
-        def transaction(rows: Connection) -> T:
+        def locked(rows: Connection) -> T:
             with rows:
                 rows.execute("BEGIN IMMEDIATE")
                 return change(rows)
 
-        return self._database.run(transaction)
+        return self._database.run(locked)
 
     def _from_file(self, key: str) -> Record | None:
         return self._files.read(key) if key.startswith(ROOT) else None
