@@ -43,6 +43,7 @@ COMMANDS = {
     "init": "init",
     "add": "add",
     "remove": "remove",
+    "trust": "trust",
     "sources": "sources",
     "sync": "sync",
     "status": "status",
@@ -51,7 +52,7 @@ COMMANDS = {
 }
 _HELP_SECTIONS = {
     "Serve": ["mcp", "serve"],
-    "Set up": ["init", "add", "remove", "sources", "sync", "status"],
+    "Set up": ["init", "add", "remove", "trust", "sources", "sync", "status"],
     "Look up": [*DOCS_TOOLS, "call"],
     "DevDocs": [*DOCSET_TOOLS, "import"],
 }

@@ -14,10 +14,12 @@ from docshelf.cli.options import defaults_option
 from docshelf.cli.progress import shown
 from docshelf.setup.config_file import ConfigFile
 from docshelf.setup.defaults import settle_defaults
-from docshelf_core.config.loading import parse_config, source_from_option
+from docshelf_core.config.grants import source_grants
+from docshelf_core.config.parsing import parse_config, source_from_option
 from docshelf_core.config.schema import Config
 from docshelf_core.errors import BadInput, SourceError, one_line
 from docshelf_core.packs.store import IndexedSource
+from docshelf_core.project.trust import Trust
 from docshelf_core.runtime import Runtime
 from docshelf_core.settings import Settings
 from docshelf_core.sources.spec import ConfiguredSpec
@@ -62,6 +64,9 @@ def add_command(place: str, headers: tuple[str, ...], keep_defaults: bool | None
 
     indexed = _build(Runtime(settings, config.model_copy(update={"sources": (source,)})))
     file.add_source(_as_written(source, indexed, file.path.parent))
+    if not settings.config_file:
+        trust = Trust(settings, file.path.parent)
+        trust.give(source_grants(source, trust.project, resolve=True))
     file.save()
     output.say(f"Added {source.id} to {file.path}: {output.counted(indexed.pack.page_count, 'page')}.")
     if indexed.pack.title:

@@ -10,7 +10,8 @@ import tomlkit
 from tomlkit.items import Array
 
 from docshelf.setup.text_file import TextFile, appended
-from docshelf_core.config.loading import FILE_NAME, find_config, parse_text
+from docshelf_core.config.loading import FILE_NAME, config_file, with_defaults
+from docshelf_core.config.parsing import parse_text
 from docshelf_core.config.schema import Config
 from docshelf_core.errors import ConfigError
 from docshelf_core.settings import Settings
@@ -31,10 +32,11 @@ class ConfigFile:
     @classmethod
     def in_force(cls, settings: Settings) -> Self:
         """The file that docshelf would read here, else a new one."""
-        return cls(find_config(settings.config_file) or Path.cwd() / FILE_NAME)
+        return cls(config_file(settings) or (settings.project or Path.cwd()) / FILE_NAME)
 
     def config(self) -> Config:
-        return parse_text(self.text, self.path)
+        """All that the text says, whether it is trusted or not."""
+        return with_defaults(parse_text(self.text, self.path), self.path)
 
     def save(self) -> None:
         self.config()
@@ -76,8 +78,7 @@ class ConfigFile:
 
     def source_ids(self) -> list[str]:
         """Of the file's own sources, in its order."""
-        own = Config.model_validate(tomllib.loads(self.text), context=self.path.parent)
-        return [source.id for source in own.sources]
+        return [source.id for source in parse_text(self.text, self.path).sources]
 
     def remove_source(self, position: int) -> None:
         document = tomlkit.parse(self.text)

@@ -1,43 +1,40 @@
-"""The configuration in force: finding its file, reading it, and applying the defaults and `--source`."""
+"""The configuration in force: finding its file, following its edits, and applying trust and `--source`."""
 
+import logging
 import os
 import re
-import tomllib
+import threading
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from pydantic import ValidationError
-
-from docshelf_core.config.schema import Config, Guide
-from docshelf_core.errors import ConfigError, one_line
+from docshelf_core.config.grants import without_untrusted
+from docshelf_core.config.parsing import merge_defaults, parse_config, parse_text, read_text, source_from_option
+from docshelf_core.config.schema import Config
+from docshelf_core.errors import ConfigError
+from docshelf_core.options import SECRET_PREFIX
+from docshelf_core.project.trust import Trust
 from docshelf_core.settings import Settings
-from docshelf_core.sources.spec import ID_PATTERN, ConfiguredSpec
-from docshelf_core.validation import describe
 
 FILE_NAME = "docshelf.toml"
 DEFAULTS = Path(__file__).with_name("default.toml")
+Guard = Callable[[Config], None]  # It raises ConfigError for a configuration that this server must not serve.
 
-
-def source_from_option(option: str) -> dict[str, Any]:
-    """`[ID=]URL_OR_FOLDER` as the keys of a source."""
-    named = re.fullmatch(rf"({ID_PATTERN})=(.+)", option, re.DOTALL)
-    keys, place = ({"id": named[1]}, named[2]) if named else ({}, option)
-    if "://" in place:
-        return keys | {"url": place}
-    if not Path(place).exists() and re.match(r"[\w-]+(\.[\w-]+)*\.[a-z]{2,}(/|$)", place, re.IGNORECASE):
-        return keys | {"url": f"https://{place}"}
-    return keys | {"path": place}
+log = logging.getLogger(__name__)
 
 
 def find_config(chosen: Path | None, start: Path | None = None) -> Path | None:
-    """DOCSHELF_CONFIG, else the nearest file from the working folder up to the top of its Git repository."""
+    """The chosen file, else the nearest from `start` or the working folder up to the top of its Git repository."""
     if chosen:
         return chosen
-    here = start.resolve() if start else Path.cwd()
-    folders = [here, *here.parents]
-    top = next((depth for depth, folder in enumerate(folders) if os.path.lexists(folder / ".git")), 0)
-    return next((folder / FILE_NAME for folder in folders[: top + 1] if (folder / FILE_NAME).is_file()), None)
+    here = (start or Path.cwd()).resolve()
+    top = _git_root(here) or here
+    for folder in [here, *here.parents]:
+        if os.path.isfile(folder / FILE_NAME):  # noqa: PTH113 (pathlib's raises for a folder that cannot be read)
+            return folder / FILE_NAME
+        if folder == top:
+            break
+    return None
 
 
 def config_file(settings: Settings) -> Path | None:
@@ -45,87 +42,165 @@ def config_file(settings: Settings) -> Path | None:
     return find_config(settings.config_file, settings.project)
 
 
-def parse_config(data: dict[str, Any], origin: str, folder: Path) -> Config:
-    """Validate a configuration whose relative paths start at `folder`."""
-    try:
-        config = Config.model_validate(data, context=folder)
-    except ValidationError as error:
-        from docshelf_core.config.advice import advice
-
-        raise ConfigError(f"{origin}: {describe(error)}{advice(error)}") from None
-    return _with_defaults(config, origin) if config.include_defaults else config
-
-
-def _with_defaults(config: Config, origin: str) -> Config:
-    """A source or guide of the file's own takes the place of the default one with its name."""
-    defaults = _read(DEFAULTS)
-    ids, excluded = [source.id for source in defaults.sources], {name.lower() for name in config.exclude_defaults}
-    if unknown := sorted(excluded.difference(ids)):
-        raise ConfigError(f'{origin}: exclude_defaults: "{one_line(unknown[0])}" is not one of {", ".join(ids)}')
-    own = {source.id: source for source in config.sources}
-    kept = tuple(own.pop(source.id, source) for source in defaults.sources if source.id not in excluded)
-    products = {guide.product for guide in config.guides}
-    guides = tuple(guide for guide in _guides_in(kept, defaults.guides) if guide.product not in products)
-    instructions = config.instructions or (defaults.instructions if kept else "")
-    return config.model_copy(
-        update={"sources": (*kept, *own.values()), "guides": guides + config.guides, "instructions": instructions}
-    )
-
-
-def _guides_in(sources: Sequence[ConfiguredSpec], guides: Sequence[Guide]) -> tuple[Guide, ...]:
-    roots = tuple(url.rpartition("/")[0] + "/" for source in sources for url in source.reach().addresses[:1])
-    return tuple(guide for guide in guides if guide.sections[0].paths[0].startswith(roots))
-
-
-def parse_text(text: str, file: Path) -> Config:
-    try:
-        data = tomllib.loads(text)
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        pasted = "; it has no-break spaces, which TOML does not count as spaces" if "\xa0" in text else ""
-        raise ConfigError(f"{file} is not valid TOML: {one_line(error, 200)}{pasted}") from None
-    return parse_config(data, str(file), file.parent)
-
-
-def _read(file: Path) -> Config:
-    try:
-        return parse_text(file.read_text(encoding="utf-8-sig"), file)
-    except OSError as error:
-        raise ConfigError(f"Cannot read {file}: {error.strerror}") from None
-    except UnicodeDecodeError:
-        raise ConfigError(f"{file} is not UTF-8; save it as UTF-8") from None
-
-
-def load_config(chosen: Path | None = None, source_options: Sequence[str] = ()) -> Config:
-    """The configuration in force. `--source` options replace its sources, and what it says about them."""
-    config = _read(find_config(chosen) or DEFAULTS)
-    if not source_options:
-        return config
-    keys = [_configured(option, config) or source_from_option(option) for option in source_options]
-    given = parse_config({"sources": keys}, "--source", Path.cwd())
-    return config.model_copy(update={"sources": given.sources, "guides": (), "instructions": ""})
-
-
-def follow_config(settings: Settings, source_options: Sequence[str] = ()) -> Callable[[], Config]:
-    """A function that gives the configuration in force. It gives the same object for as long as that is unchanged."""
-    config = load_config(config_file(settings) or DEFAULTS, source_options)
-    return lambda: config
-
-
 def project_folder(settings: Settings) -> Path:
-    """The folder of the docshelf.toml in force, else the working folder's Git root, else the working folder."""
+    """The folder of the docshelf.toml in force, else the working folder's Git root, else the working folder.
+
+    `--project` names it where it finds no file, and where DOCSHELF_CONFIG names one.
+    """
     file = config_file(settings)
     if settings.project and (settings.config_file or not file):
         return settings.project.resolve()
     if file:
         return file.parent.resolve()
-    here = Path.cwd()
-    return next((folder for folder in [here, *here.parents] if os.path.lexists(folder / ".git")), here)
+    return _git_root(Path.cwd()) or Path.cwd()
 
 
-def _configured(option: str, config: Config) -> dict[str, Any] | None:
+def _git_root(start: Path) -> Path | None:
+    return next((folder for folder in [start, *start.parents] if os.path.lexists(folder / ".git")), None)
+
+
+def load_config(chosen: Path | None = None, source_options: Sequence[str] = ()) -> Config:
+    """The configuration now. A chosen file is taken at its word, and a found one as far as it is trusted."""
+    settings = Settings.load().model_copy(update={"config_file": chosen})
+    return follow_config(settings, source_options)()
+
+
+def follow_config(
+    settings: Settings, source_options: Sequence[str] = (), guard: Guard | None = None
+) -> Callable[[], Config]:
+    """A function that gives the configuration in force. It gives the same object for as long as that is unchanged.
+
+    A mistake in the file raises ConfigError now. After a later one, the last good file stays in force, with a warning.
+    """
+    return _FollowedConfig(settings, source_options, guard).current
+
+
+def with_defaults(config: Config, file: Path) -> Config:
+    """A file's configuration, with the default sources if it includes them."""
+    if not config.include_defaults:
+        return config
+    return merge_defaults(config, parse_text(read_text(DEFAULTS), DEFAULTS), str(file))
+
+
+class _Saved(NamedTuple):
+    """A configuration file as it was read. Comparing texts, unlike file times, misses no edit."""
+
+    path: Path
+    text: str
+
+
+class _FollowedConfig:
+    """Reads the file at each use, and parses it again only when it, the trust or the way to a folder has changed."""
+
+    def __init__(self, settings: Settings, source_options: Sequence[str], guard: Guard | None) -> None:
+        self._settings = settings
+        self._source_options = source_options
+        self._guard = guard
+        self._start = settings.project or Path.cwd()
+        self._lock = threading.Lock()
+        # What the configuration in force depends on, besides its file. `_load` sets them for a found file.
+        self._trust: Trust | None = None
+        self._grants: dict[str, str] = {}
+        self._real_paths: dict[Path, str] = {}
+
+        self._good = self._read(DEFAULTS)
+        self._last_read: _Saved | str = self._good  # The file, or why it could not be read.
+        self._config = self._load(self._good)
+
+    def current(self) -> Config:
+        with self._lock:
+            read: _Saved | str
+            try:
+                # A file that has gone, as during a checkout, counts as a mistake and does not bring the defaults back.
+                read = self._read(self._good.path)
+            except ConfigError as error:
+                read = str(error)
+            if read != self._last_read or self._has_trust_changed():
+                self._last_read = read
+                config = self._reload(read)
+                if config != self._config:
+                    self._config = config
+            return self._config
+
+    def _read(self, fallback: Path) -> _Saved:
+        path = find_config(self._settings.config_file, self._start) or fallback
+        return _Saved(path, read_text(path))
+
+    def _has_trust_changed(self) -> bool:
+        if self._trust and self._trust.given() != self._grants:
+            return True
+        # A checkout can turn a folder of the project into a link that leads out of it.
+        return any(os.path.realpath(path) != real for path, real in self._real_paths.items())
+
+    def _reload(self, read: _Saved | str) -> Config:
+        if isinstance(read, str):
+            return self._last_good(read)
+        try:
+            config = self._load(read)
+        except ConfigError as error:
+            return self._last_good(str(error))
+        self._good = read
+        return config
+
+    def _last_good(self, mistake: str) -> Config:
+        """The last good file is loaded again, so that trust that has been taken back ends all the same."""
+        try:
+            config = self._load(self._good)
+        except ConfigError:
+            config = self._config.model_copy(update={"sources": ()})
+            warning = f"No configured source is served until this is mended: {mistake}"
+        else:
+            warning = f"The last good configuration stays in force until this is mended: {mistake}"
+        log.warning("%s", warning)
+        config._warnings = (*config.warnings, warning)
+        return config
+
+    def _load(self, saved: _Saved) -> Config:
+        config = parse_text(saved.text, saved.path)
+        if not self._settings.config_file and saved.path != DEFAULTS:
+            self._trust = Trust(self._settings, saved.path.parent)
+            self._grants = self._trust.given()
+            self._real_paths = {path: os.path.realpath(path) for spec in config.sources for path in spec.reach().paths}
+            config = without_untrusted(config, self._trust)
+        config = _with_registry_variables(with_defaults(config, saved.path), self._settings)
+        if self._source_options:
+            config = _with_source_options(config, self._source_options)
+        if self._guard:
+            self._guard(config)
+        return config
+
+
+def _with_registry_variables(config: Config, settings: Settings) -> Config:
+    """An index that the environment names takes the place of the file's."""
+    for ecosystem, url in {"pypi": settings.pypi_registry, "npm": settings.npm_registry}.items():
+        if not url:
+            continue
+        table = {"url": url}
+        secret = SECRET_PREFIX + ecosystem.upper()
+        if os.environ.get(secret, "").strip():
+            table["authorization_from_env"] = secret
+        variable = f"DOCSHELF_{ecosystem.upper()}_REGISTRY"
+        registry = parse_config({"registries": {ecosystem: table}}, variable, Path()).registry(ecosystem)
+        config = config.model_copy(update={"registries": config.registries.model_copy(update={ecosystem: registry})})
+        config._untrusted_registries.pop(ecosystem, None)
+    return config
+
+
+def _with_source_options(config: Config, options: Sequence[str]) -> Config:
+    """`--source` options replace the file's sources, and what it says about them."""
+    tables = [_configured_table(option, config) or source_from_option(option) for option in options]
+    given = parse_config({"sources": tables}, "--source", Path.cwd())
+    config = config.model_copy(update={"sources": given.sources, "guides": (), "instructions": ""})
+    config._left_out = {}
+    return config
+
+
+def _configured_table(option: str, config: Config) -> dict[str, Any] | None:
     """A bare word that is no folder or host can only mean one of the configured sources."""
     if not re.fullmatch(r"\w[\w.~-]{0,99}", option) or Path(option).is_dir():
         return None
+    if option.lower() in config.left_out:
+        raise ConfigError(f'--source: "{option}": {config.left_out[option.lower()]}')
     for source in config.sources:
         if source.id == option.lower():
             return source.model_dump(mode="json")
