@@ -47,12 +47,13 @@ COMMANDS = {
     "sources": "sources",
     "sync": "sync",
     "status": "status",
+    "gaps": "gaps",
     "import": "adopt",
     "call": "calls",
 }
 _HELP_SECTIONS = {
     "Serve": ["mcp", "serve"],
-    "Set up": ["init", "add", "remove", "trust", "sources", "sync", "status"],
+    "Set up": ["init", "add", "remove", "trust", "sources", "sync", "status", "gaps"],
     "Look up": [*DOCS_TOOLS, "call"],
     "DevDocs": [*DOCSET_TOOLS, "import"],
 }

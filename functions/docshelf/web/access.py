@@ -1,107 +1,193 @@
-"""Who is calling, and what they may do."""
+"""Who is calling, what they may do, and how a refusal tells them to sign in."""
 
-import hmac
-from ipaddress import IPv4Address, IPv6Address, IPv6Network, ip_address
-from typing import NamedTuple
+import logging
+from typing import TYPE_CHECKING, NamedTuple
+from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
 from starlette.types import Scope
 
+from docshelf.web.addresses import check_host_and_origin, client_address, host_name, is_secret
 from docshelf.web.refusal import Refusal
-from docshelf.web.settings import HttpSettings, is_loopback
-from docshelf_core.errors import ConfigError, one_line
+from docshelf.web.settings import HttpSettings, is_loopback, is_secure_address
+from docshelf_core.config.schema import Config
+from docshelf_core.errors import Busy, ConfigError, SourceError, one_line
 from docshelf_core.runtime import Runtime
+
+if TYPE_CHECKING:
+    from docshelf.web.issuer import Issuer, User
+
+log = logging.getLogger(__name__)
+
+METADATA_PATH = "/.well-known/oauth-protected-resource"
 
 
 class Caller(NamedTuple):
-    client: str  # an IPv4 address or an IPv6 /64: what the limits count by
+    """Who sent a request, and their rights."""
+
+    client: str  # What the limits count by: the user who signed in, or else the address.
     may_read: bool
-    may_change: bool  # install and remove docsets
+    may_change: bool  # Install and remove docsets, and see the recorded gaps.
+    is_anonymous: bool = True  # They have no valid token, and are not trusted for being local.
+    user: "User | None" = None
+    token_refusal: Refusal | None = None  # The answer to a token that the issuer's keys did not confirm.
 
 
-class Access:
+def caller_of(scope: Scope) -> Caller:
+    caller: Caller = scope["docshelf.caller"]
+    return caller
+
+
+def check_publishable(settings: HttpSettings, config: Config) -> None:
+    """Refuse to serve to anyone what is fetched with credentials. It judges each edit of the configuration too."""
+    if not settings.public:
+        return
+    for source in config.sources:
+        if source.reach().secret_headers:
+            raise ConfigError(
+                f"Source {source.id} is fetched with credentials, so it cannot be public: "
+                "unset DOCSHELF_PUBLIC, or remove the source."
+            )
+    for ecosystem, registry in config.registries:
+        if registry and registry.authorization_from_env:
+            raise ConfigError(
+                f"The {ecosystem} index is read with the credentials in {registry.authorization_from_env}, "
+                "so its packages cannot be public: unset DOCSHELF_PUBLIC, or use an index that needs none."
+            )
+
+
+class AccessRules:
+    """The operator's rules: loopback, the static token, public reading, and sign-in through an issuer."""
+
     def __init__(self, runtime: Runtime, settings: HttpSettings) -> None:
         on_lambda = bool(runtime.settings.lambda_function)
         is_local = runtime.settings.sam_local if on_lambda else settings.on_loopback
-        self._settings = settings
-        # `sam local invoke` fills the token's variable with a reference that it cannot resolve.
-        self._token = None if on_lambda and is_local else settings.token
-        self._trusts_all = is_local and not self._token and (on_lambda or not settings.public)
-        self.needs_token = not (self._trusts_all or settings.public)
-        self._hosts = {*settings.allowed_hosts, *_bound_names(settings.host)}
-        if not (is_local or settings.token or settings.public):
+        if not (is_local or settings.token or settings.public or settings.issuer):
             place = "A deployed function" if on_lambda else f"A server on {one_line(settings.host)}"
             raise ConfigError(
-                f"{place} can be reached by others: set DOCSHELF_TOKEN, or DOCSHELF_PUBLIC=true to let anyone read."
+                f"{place} can be reached by others: set DOCSHELF_TOKEN, or DOCSHELF_PUBLIC=true to let anyone read, "
+                "or DOCSHELF_OAUTH_ISSUER to have people sign in."
             )
-        guarded = [source.id for source in runtime.config.sources if source.reach().secret_headers]
-        if settings.public and guarded:
-            raise ConfigError(
-                f"Source {guarded[0]} is fetched with credentials, so it cannot be public: "
-                "unset DOCSHELF_PUBLIC, or remove the source."
-            )
+        check_publishable(settings, runtime.config)
+        self._settings = settings
+        self._token = settings.token
+        self._trusts_all = is_local and not (settings.token or settings.public or settings.issuer)
+        if on_lambda and is_local:
+            # `sam local invoke` fills the token's variable with a reference that it cannot resolve.
+            self._token, self._trusts_all = None, not settings.issuer
+        self.is_public = settings.public
+        self.needs_token = not (self._trusts_all or settings.public)
+        self.issuer: Issuer | None = None
+        if settings.issuer:
+            from docshelf.web import issuer  # Only sign-in pays for loading the cryptography.
 
-    def admit(self, scope: Scope, headers: Headers) -> Caller:
-        """The caller of a request whose Host and Origin are allowed."""
-        host, origin = ",".join(headers.getlist("host")).lower(), ",".join(headers.getlist("origin")).lower()
-        is_our_name = self._is_our_name(host, scope)
-        if self._settings.checks_host and not is_our_name:
-            raise Refusal(403, f'Host "{one_line(host)}" is not allowed. The operator can add it to MCP_ALLOWED_HOSTS.')
-        # A rebound name is its own origin too, so being the same counts only under a name of ours.
-        is_own_page = is_our_name and origin in (f"http://{host}", f"https://{host}")
-        is_stranger = "origin" in headers and not is_own_page and origin not in self._settings.cors_origins
-        if is_stranger and "*" not in self._settings.cors_origins:
-            raise Refusal(
-                403, f'Origin "{one_line(origin)}" is not allowed. The operator can add it to MCP_CORS_ORIGIN.'
-            )
+            self.issuer = issuer.Issuer(settings, runtime.pages, runtime.settings.fresh_seconds)
+
+    async def identify(self, scope: Scope, headers: Headers) -> Caller:
+        """The caller of a request. Raises a Refusal only for a Host or an Origin that is not allowed."""
+        settings = self._settings
+        is_foreign_page = check_host_and_origin(settings, scope, headers)
+        address = client_address(settings, scope, headers)
         scheme, _, token = headers.get("authorization", "").partition(" ")
-        has_token = scheme.lower() == "bearer" and _matches(token.strip(), self._token)
-        return Caller(
-            self._client(scope, headers),
-            may_read=has_token or not self.needs_token,
-            may_change=has_token or (self._trusts_all and not is_stranger and not self._settings.proxies),
+        token = token.strip() if scheme.lower() == "bearer" else ""
+        is_trusted = self._trusts_all and not is_foreign_page and not settings.proxies
+        if is_trusted or is_secret(token, self._token):
+            return Caller(address, may_read=True, may_change=True, is_anonymous=False)
+        if not (token and self.issuer):
+            return Caller(address, may_read=not self.needs_token, may_change=False)
+        try:
+            user = await self._user_of(self.issuer, token, scope)
+        except Refusal as refusal:
+            return Caller(address, may_read=False, may_change=False, token_refusal=refusal)
+        may_read = user.has(settings.read_scope, settings.read_group)
+        can_be_granted = bool(settings.change_scope or settings.change_group)
+        may_change = may_read and can_be_granted and user.has(settings.change_scope, settings.change_group)
+        client = f"user {user.subject}" if user.subject else address
+        return Caller(client, may_read, may_change, is_anonymous=False, user=user)
+
+    async def _user_of(self, issuer: "Issuer", token: str, scope: Scope) -> "User":
+        from docshelf.web.issuer import InvalidToken
+
+        try:
+            return await issuer.user_of(token)
+        except InvalidToken as error:
+            raise self._challenge(scope, 401, str(error), "invalid_token") from None
+        except (SourceError, Busy) as error:
+            log.error("Cannot load the issuer's keys: %s", error)
+            # A 401 would make the client discard a token that may be good.
+            raise Refusal(503, f"Cannot check the token: {error}", {"Retry-After": "30"}) from None
+
+    def refuse_read(self, scope: Scope) -> Refusal:
+        caller, settings = caller_of(scope), self._settings
+        if caller.token_refusal:
+            return caller.token_refusal
+        if caller.user:
+            return self._refuse_user(scope, caller.user, "Reading", settings.read_scope, settings.read_group)
+        if self.issuer:
+            return self._challenge(scope, 401, "Sign in, and send the header Authorization: Bearer TOKEN.")
+        return self._challenge(scope, 401, "This server needs its token: send the header Authorization: Bearer TOKEN.")
+
+    def refuse_change(self, scope: Scope, needs_token: str) -> Refusal:
+        """`needs_token` is the message for a caller whom no scope or group would help."""
+        user, settings = caller_of(scope).user, self._settings
+        if user is None:
+            return self._challenge(scope, 401, needs_token, more_scope=settings.change_scope)
+        if not (settings.change_scope or settings.change_group):
+            return Refusal(403, needs_token)
+        return self._refuse_user(scope, user, "This", settings.change_scope, settings.change_group)
+
+    def could_gain_change(self, caller: Caller) -> bool:
+        """Whether asking the issuer for one more scope is what stands between a caller and changing things."""
+        needed = self._settings.change_scope
+        return needed is not None and not (caller.user and needed in caller.user.scopes)
+
+    def _refuse_user(self, scope: Scope, user: "User", action: str, needed: str | None, group: str | None) -> Refusal:
+        if needed and needed not in user.scopes:
+            return self._challenge(scope, 403, f"{action} needs the scope {needed}.", "insufficient_scope", needed)
+        return Refusal(403, f"{action} is for the group {group}, which your token does not name. Ask the operator.")
+
+    def _challenge(
+        self, scope: Scope, status: int, message: str, error: str | None = None, more_scope: str | None = None
+    ) -> Refusal:
+        """A refusal with the WWW-Authenticate header of RFC 6750, from which an MCP client starts to sign in."""
+        parameters = {"realm": "docshelf", "error": error}
+        if self.issuer:
+            resource = urlsplit(self._resource(scope))
+            path = resource.path.rstrip("/")
+            parameters["resource_metadata"] = f"{resource.scheme}://{resource.netloc}{METADATA_PATH}{path}"
+            parameters["scope"] = " ".join(_distinct(self._settings.read_scope, more_scope))
+        header = "Bearer " + ", ".join(f'{name}="{value}"' for name, value in parameters.items() if value)
+        return Refusal(status, message, {"WWW-Authenticate": header})
+
+    async def metadata(self, request: Request) -> Response:
+        """The protected-resource metadata of RFC 9728, which names the issuer."""
+        from mcp.shared.auth import ProtectedResourceMetadata
+
+        settings = self._settings
+        metadata = ProtectedResourceMetadata.model_validate(
+            {
+                "resource": self._resource(request.scope),
+                "authorization_servers": [settings.issuer],
+                "scopes_supported": _distinct(settings.read_scope, settings.change_scope) or None,
+                "resource_name": "docshelf",
+            }
         )
+        return JSONResponse(metadata.model_dump(mode="json", exclude_none=True))
 
-    def _is_our_name(self, host: str, scope: Scope) -> bool:
-        name, colon, port = host.rpartition(":")
-        name = name if colon and port.isdigit() else host
-        if name in self._hosts or host in self._hosts or is_loopback(name):
-            return True
-        gateway = scope.get("aws.event", {}).get("requestContext", {}).get("domainName")
-        return bool(gateway) and name == gateway.lower()
-
-    def _client(self, scope: Scope, headers: Headers) -> str:
-        settings, peer = self._settings, _address((scope.get("client") or [""])[0] or "")
-        named = None
-        if _matches(headers.get("x-docshelf-edge", ""), settings.edge_secret):
-            named = _address(headers.get("cloudfront-viewer-address", "").rpartition(":")[0])
-        elif settings.proxy_hops and peer and any(peer in network for network in settings.proxies):
-            # Each proxy appends the address that it saw. What stands further left is the client's own claim.
-            hops = ",".join(headers.getlist("x-forwarded-for")).split(",")
-            named = _forwarded(hops[-settings.proxy_hops].strip()) if len(hops) >= settings.proxy_hops else None
-        address = named or peer
-        return str(IPv6Network((int(address), 64), strict=False) if isinstance(address, IPv6Address) else address)
+    def _resource(self, scope: Scope) -> str:
+        """The MCP endpoint's address as clients know it. Behind a proxy, only the operator can tell."""
+        for address in (self._settings.resource, self._settings.audience):
+            if address and is_secure_address(address):
+                return address
+        host = Headers(scope=scope).get("host", "")
+        scheme = "http" if is_loopback(host_name(host)) else "https"
+        address = f"{scheme}://{host}{self._settings.path}"
+        if not is_secure_address(address):
+            raise Refusal(400, "The Host header is not a host's name.")
+        return address
 
 
-def _bound_names(host: str) -> list[str]:
-    address = _address(host)
-    if address and address.is_unspecified:
-        return []
-    return [f"[{address}]" if isinstance(address, IPv6Address) else host.lower()]
-
-
-def _address(text: str) -> IPv4Address | IPv6Address | None:
-    try:
-        address = ip_address(text.strip("[]"))
-    except ValueError:
-        return None
-    return (isinstance(address, IPv6Address) and address.ipv4_mapped) or address
-
-
-def _forwarded(hop: str) -> IPv4Address | IPv6Address | None:
-    """Some proxies add the client's port."""
-    return _address(hop) or _address(hop.rpartition(":")[0])
-
-
-def _matches(given: str, secret: str | None) -> bool:
-    return secret is not None and hmac.compare_digest(given.encode(), secret.encode())
+def _distinct(*scopes: str | None) -> list[str]:
+    return [scope for scope in dict.fromkeys(scopes) if scope]

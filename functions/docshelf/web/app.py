@@ -1,7 +1,7 @@
 """The routes, behind the gate."""
 
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, partial
 
 from fastapi import FastAPI
 from starlette.exceptions import HTTPException
@@ -10,7 +10,7 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from docshelf.toolkit import tool_list
-from docshelf.web.access import Access
+from docshelf.web.access import METADATA_PATH, AccessRules
 from docshelf.web.gate import PROBES, Gate
 from docshelf.web.settings import HttpSettings
 from docshelf.web.tool_routes import ToolRoutes
@@ -27,7 +27,7 @@ def create_app(
     output: str = "structured",
 ) -> FastAPI:
     """Without `mcp`, only the named tools' own routes, and none of the imports that the others need."""
-    access, traffic = Access(runtime, http_settings), Traffic(runtime, public=http_settings.public)
+    access, traffic = AccessRules(runtime, http_settings), Traffic(runtime, public=http_settings.public)
     app = FastAPI(
         openapi_url="/openapi.json" if mcp else None,
         docs_url=None,  # Swagger and ReDoc load their scripts from a third party
@@ -36,24 +36,30 @@ def create_app(
         exception_handlers={HTTPException: _no_route},
     )
     app.add_middleware(Gate, http_settings, access, traffic)
-    tools = ToolRoutes(runtime, names, traffic, public=http_settings.public)
+    tools = ToolRoutes(runtime, names, access, traffic)
     app.add_route("/tools/{name}", tools.tool, ["GET", "POST"])
     if "read_doc" in names:
         app.add_route("/docs/{source}/{page:path}", tools.page)
+    app.state.access = access
     if not mcp:
         return app
 
+    from docshelf.web.gaps import list_gaps
     from docshelf.web.health import Health
     from docshelf.web.mcp_route import McpRoute
     from docshelf.web.openapi import describe
-    from docshelf.web.page import Page
+    from docshelf.web.page import PageRoutes
 
-    endpoint = McpRoute(runtime, names, traffic, public=http_settings.public, output=output)
+    endpoint = McpRoute(runtime, names, access, traffic, output)
     app.router.routes.insert(0, Route(http_settings.path, endpoint, methods=["POST"]))
+    if access.issuer:
+        app.add_route(METADATA_PATH, access.metadata)
+        app.add_route(METADATA_PATH + "/{path:path}", access.metadata)
+    app.add_route("/gaps", partial(list_gaps, runtime, access))
     health = Health(runtime, traffic)
     for path in PROBES:
         app.add_route(path, health.probe)
-    page = Page(tools, health, names, http_settings.path, access.needs_token)
+    page = PageRoutes(tools, health, names, http_settings.path, access.needs_token)
     app.add_route("/", page.index)
     app.add_route("/page/open/clients", page.clients)
     app.add_route("/page/open/{name}", page.static)

@@ -6,8 +6,8 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from docshelf.web.access import Access
-from docshelf.web.refusal import INTERNAL_ERROR, Refusal, needs_token, too_busy
+from docshelf.web.access import AccessRules
+from docshelf.web.refusal import INTERNAL_ERROR, Refusal, too_busy
 from docshelf.web.settings import HttpSettings
 from docshelf.web.traffic import Traffic
 from docshelf_core.errors import Busy
@@ -15,6 +15,7 @@ from docshelf_core.errors import Busy
 log = logging.getLogger(__name__)
 
 PROBES = ("/health", "/ready")
+_OPEN_PREFIXES = ("/page/open/", "/.well-known/")
 _COMMON = {
     "cache-control": "private, no-store",
     "x-content-type-options": "nosniff",
@@ -30,7 +31,9 @@ _PREFLIGHT = {
 
 
 class Gate:
-    def __init__(self, app: ASGIApp, settings: HttpSettings, access: Access, traffic: Traffic) -> None:
+    """Middleware that identifies the caller, refuses those who may not read, and adds the common headers."""
+
+    def __init__(self, app: ASGIApp, settings: HttpSettings, access: AccessRules, traffic: Traffic) -> None:
         self._app, self._settings, self._access, self._traffic = app, settings, access, traffic
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -47,8 +50,11 @@ class Gate:
 
         self._traffic.open_requests += 1
         try:
-            app = Response(None, 204, _PREFLIGHT) if scope["method"] == "OPTIONS" else self._let_in(scope, headers)
-            await app(scope, receive, send_with_headers)
+            if scope["method"] == "OPTIONS":
+                await Response(None, 204, _PREFLIGHT)(scope, receive, send_with_headers)
+            else:
+                await self._admit(scope, headers)
+                await self._app(scope, receive, send_with_headers)
         except Exception as error:
             if started:
                 raise
@@ -57,24 +63,23 @@ class Gate:
         finally:
             self._traffic.open_requests -= 1
 
-    def _let_in(self, scope: Scope, headers: Headers) -> ASGIApp:
+    async def _admit(self, scope: Scope, headers: Headers) -> None:
         path = scope["path"]
-        caller = scope["docshelf.caller"] = self._access.admit(scope, headers)
+        caller = scope["docshelf.caller"] = await self._access.identify(scope, headers)
         if path in PROBES:
             self._traffic.probes.spend(caller.client)
-            return self._app
+            return
         if self._traffic.draining:
             raise Refusal(503, "The server is shutting down.", {"Retry-After": "1", "Connection": "close"})
-        self._traffic.rate.spend(caller.client)  # before the token is judged, so that guesses count
-        if not caller.may_read and path != "/" and not path.startswith("/page/open/"):
-            raise needs_token("This server needs its token: send the header Authorization: Bearer TOKEN.")
-        return self._app
+        self._traffic.rate.spend(caller.client)  # This comes before the refusal, so that guesses count.
+        if not caller.may_read and path != "/" and not path.startswith(_OPEN_PREFIXES):
+            raise self._access.refuse_read(scope)
 
     def _complete(self, response: MutableHeaders, origin: str | None) -> None:
         for name, value in _COMMON.items():
             response.setdefault(name, value)
         allowed = self._settings.cors_origins
-        if "*" in allowed:  # on every response, so that a cached one suits any page
+        if "*" in allowed:  # Every response has it, so that a cached one suits any page.
             response["access-control-allow-origin"] = "*"
         else:
             response.add_vary_header("Origin")

@@ -11,7 +11,8 @@ from starlette.responses import JSONResponse, Response
 from docshelf import __version__
 from docshelf.status import SourceStatus, source_statuses
 from docshelf.toolkit.declaration import CALL_SECONDS
-from docshelf.web.traffic import Traffic, caller_of
+from docshelf.web.access import caller_of
+from docshelf.web.traffic import Traffic
 from docshelf.workers import on_worker
 from docshelf_core.errors import DocshelfError, StoreError
 from docshelf_core.runtime import Runtime

@@ -15,9 +15,10 @@ from starlette.types import Message, Receive, Scope, Send
 from docshelf.mcp_server import OUTPUTS
 from docshelf.mcp_server.server import Context, create_server
 from docshelf.toolkit import tool_list
-from docshelf.toolkit.declaration import CALL_SECONDS
+from docshelf.toolkit.declaration import CALL_SECONDS, NEEDS_TOKEN
+from docshelf.web.access import AccessRules, caller_of
 from docshelf.web.refusal import INVALID_REQUEST, Refusal
-from docshelf.web.traffic import Traffic, caller_of
+from docshelf.web.traffic import Traffic
 from docshelf_core.errors import BadInput
 from docshelf_core.job import Job
 from docshelf_core.runtime import Runtime
@@ -26,14 +27,18 @@ _PARSE_ERROR = -32700
 
 
 class McpRoute:
-    def __init__(self, runtime: Runtime, names: Sequence[str], traffic: Traffic, *, public: bool, output: str) -> None:
-        self._runtime, self._names, self._traffic, self._public = runtime, tuple(names), traffic, public
+    """The ASGI app of the MCP endpoint. `output` is the form of answers to callers who ask for none."""
+
+    def __init__(
+        self, runtime: Runtime, names: Sequence[str], access: AccessRules, traffic: Traffic, output: str
+    ) -> None:
+        self._runtime, self._names, self._access, self._traffic = runtime, tuple(names), access, traffic
         self._output = output
         self._server = lru_cache(32)(self._new_server)
 
     def _new_server(self, names: tuple[str, ...], may_change: bool, text_only: bool) -> Server[Any]:
         return create_server(
-            self._runtime, names, self._job, public=self._public, may_change=may_change, text_only=text_only
+            self._runtime, names, self._job, public=self._access.is_public, may_change=may_change, text_only=text_only
         )
 
     def _job(self, context: Context, seconds: float) -> Job:
@@ -50,6 +55,9 @@ class McpRoute:
             method, params = _call(body)
             is_call = method == "tools/call" and params.get("name") in names
             tool = tool_list.declared(params["name"]) if is_call else None
+            if tool and not (tool.read_only or caller.may_change) and self._access.could_gain_change(caller):
+                # Given this refusal in place of a tool's error, a client asks the issuer for the scope and retries.
+                raise self._access.refuse_change(scope, NEEDS_TOKEN)
             # Only a stream can carry progress, and only a long call that no gateway buffers has use for it.
             is_long = tool and tool.local_seconds > CALL_SECONDS and not self._runtime.settings.lambda_function
             stream = bool(is_long and takes_events and _wants_progress(params))

@@ -23,7 +23,7 @@ _POLICY = (
 _HEADERS = {"Content-Security-Policy": _POLICY, "Referrer-Policy": "no-referrer"}
 
 
-class Page:
+class PageRoutes:
     def __init__(
         self, tools: ToolRoutes, health: Health, names: Sequence[str], mcp_path: str, needs_token: bool
     ) -> None:

@@ -29,7 +29,3 @@ class OverBudget(Busy):
 
 def too_busy(error: Busy) -> Refusal:
     return Refusal(429 if isinstance(error, OverBudget) else 503, str(error), {"Retry-After": str(error.retry_after)})
-
-
-def needs_token(message: str) -> Refusal:
-    return Refusal(401, message, {"WWW-Authenticate": 'Bearer realm="docshelf"'})

@@ -19,10 +19,11 @@ class _Ticket:
     turn: asyncio.Event
 
 
-class Slots:
-    """A call that has run for a while is waiting on a site, not computing.
+class CallSlots:
+    """Lets a bounded number of calls run, and queues the rest.
 
-    It then counts as slow and hands its slot on, so that a hanging site cannot take them all.
+    A call that has run for a while is waiting on a site, not computing. It then counts as slow and frees its slot,
+    so that a hanging site cannot take them all.
     """
 
     def __init__(self, limits: Limits) -> None:

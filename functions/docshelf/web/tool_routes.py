@@ -12,9 +12,10 @@ from starlette.responses import Response
 from docshelf.toolkit import tool_list
 from docshelf.toolkit.arguments import input_schema
 from docshelf.toolkit.declaration import NEEDS_TOKEN, Answer, Tool
+from docshelf.web.access import AccessRules, caller_of
 from docshelf.web.caching import edge_headers, validated
-from docshelf.web.refusal import Refusal, needs_token, too_busy
-from docshelf.web.traffic import Traffic, caller_of
+from docshelf.web.refusal import Refusal, too_busy
+from docshelf.web.traffic import Traffic
 from docshelf.workers import on_worker
 from docshelf_core.errors import BadInput, Busy, DocshelfError, NotFound, SourceError, StoreError
 from docshelf_core.job import Job
@@ -23,15 +24,17 @@ from docshelf_core.shelf import ALL, Shelf
 
 
 class ToolRoutes:
-    def __init__(self, runtime: Runtime, names: Sequence[str], traffic: Traffic, *, public: bool) -> None:
-        self._runtime, self._names, self._traffic, self._public = runtime, names, traffic, public
+    """The handlers of the tools' own routes."""
+
+    def __init__(self, runtime: Runtime, names: Sequence[str], access: AccessRules, traffic: Traffic) -> None:
+        self._runtime, self._names, self._access, self._traffic = runtime, names, access, traffic
 
     async def tool(self, request: Request) -> Response:
         tool, caller = self.find(request.path_params["name"]), caller_of(request.scope)
         if not tool.read_only and request.method != "POST":
             raise Refusal(405, f"{tool.name} changes what is installed, so it takes POST.", {"Allow": "POST"})
         if not tool.read_only and not caller.may_change:
-            raise needs_token(NEEDS_TOKEN)
+            raise self._access.refuse_change(request.scope, NEEDS_TOKEN)
         if request.method == "POST":
             if request.query_params:
                 raise Refusal(400, "A POST takes its arguments in the JSON body, not in the query.")
@@ -80,7 +83,7 @@ class ToolRoutes:
         return answer
 
     def _respond(self, request: Request, answer: Answer, body: bytes, media_type: str) -> Response:
-        is_shared = self._public and request.method != "POST"
+        is_shared = self._access.is_public and request.method != "POST"
         return validated(request, body, media_type, edge_headers(answer.fresh_until) if is_shared else None)
 
 

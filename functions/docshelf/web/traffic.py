@@ -6,19 +6,14 @@ from dataclasses import replace
 from starlette.types import Scope
 
 from docshelf.toolkit.declaration import CALL_SECONDS
-from docshelf.web.access import Caller
+from docshelf.web.access import caller_of
 from docshelf.web.bodies import Bodies
 from docshelf.web.budget import Budget
-from docshelf.web.slots import Slots
+from docshelf.web.slots import CallSlots
 from docshelf_core.job import Job
 from docshelf_core.runtime import Runtime
 
 _MARGIN_SECONDS = 1.5  # for answering with what there is, before Lambda stops the function
-
-
-def caller_of(scope: Scope) -> Caller:
-    caller: Caller = scope["docshelf.caller"]
-    return caller
 
 
 class Traffic:
@@ -29,7 +24,7 @@ class Traffic:
         self._downloads = Budget("uncached pages", limits.uncached_pages_per_minute, shared)
         self.rate = Budget("request units", limits.rate_units_per_minute, shared)
         self.probes = Budget("probes", limits.rate_units_per_minute)
-        self.slots = Slots(limits)
+        self.slots = CallSlots(limits)
         self.bodies = Bodies(limits.body_bytes)
         self.open_requests = 0
         self.draining = False
