@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from docshelf_core.errors import StoreError, one_line
-from docshelf_core.store.base import Stores
+from docshelf_core.store.base import TRANSIENT, Stores
 from docshelf_core.store.roots import Json, parse_json, update_json
 
 KEPT_DAYS = 30
@@ -70,7 +70,9 @@ class GapLog:
 
         today = int(time.time() // _DAY)
         with suppress(StoreError):
-            update_json(self._records, self._key(today), add, keep_until=(today + KEPT_DAYS) * _DAY)
+            counts = update_json(self._records, self._key(today), add, keep_until=(today + KEPT_DAYS) * _DAY)
+            if sum(counts.values()) <= len(sources):
+                self._records.purge(0)  # The day's first gap deletes the days that have expired, and nothing else.
 
     def by_source(self) -> list[SourceGaps]:
         """The source with the most unanswered searches comes first."""
@@ -91,4 +93,4 @@ class GapLog:
         return sorted(groups, key=lambda group: -group.searches)
 
     def _key(self, day: int) -> str:
-        return f"gaps/{_FORMAT}/{self._owner}/{day}"
+        return f"{TRANSIENT}gaps/{_FORMAT}/{self._owner}/{day}"

@@ -1,0 +1,45 @@
+import time
+from pathlib import Path
+
+import pytest
+
+from docshelf_core import gaps
+from docshelf_core.gaps import GapLog
+from docshelf_core.settings import Settings
+from docshelf_core.store.opening import open_stores
+
+
+@pytest.fixture
+def log(backend):
+    return GapLog(open_stores(Settings.load()), Path.cwd())
+
+
+def counts(log):
+    return {group.source: {gap.query: gap.searches for gap in group.gaps} for group in log.by_source()}
+
+
+def test_gaps_are_grouped_and_counted(log):
+    log.record("Night  Buses\n", ["city"])
+    log.record("night buses", ["city", "coast"])
+    log.record("trams", ["city"])
+    log.record("airships")
+    assert counts(log) == {"city": {"night buses": 2, "trams": 1}, "coast": {"night buses": 1}, "all": {"airships": 1}}
+    assert log.by_source()[0][:2] == ("city", 3)
+
+
+def test_a_full_day_keeps_the_frequent_and_the_new(log, monkeypatch):
+    monkeypatch.setattr(gaps, "MOST_A_DAY", 3)
+    for query in ["often", "often", "one", "two", "three", "x" * 5000]:
+        log.record(query)
+    assert counts(log) == {"all": {"often": 2, "three": 1, "x" * 120 + "…": 1}}
+
+
+def test_old_days_are_deleted(monkeypatch):
+    stores, now = open_stores(Settings.load()), time.time
+    log = GapLog(stores, Path.cwd())
+    for days, query in [(0, "old"), (20, "new"), (31, "new")]:
+        monkeypatch.setattr(time, "time", lambda days=days: now() + days * 86400)
+        log.record(query)
+    assert counts(log) == {"all": {"new": 2}}
+    assert len(stores.records.keys("transient/gaps/")) == 2
+    assert GapLog(stores, Path("another project")).by_source() == []
