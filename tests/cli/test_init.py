@@ -1,20 +1,26 @@
 import asyncio
 import json
+import os
+import shutil
+import sys
+import sysconfig
 import tomllib
 from pathlib import Path
 
 import pytest
+import tomlkit
 from mcp import Client, StdioServerParameters
 
 from docshelf.clients import CLIENTS, client_snippets
-from docshelf.setup.registration import file_of
+from docshelf.setup.client_files import file_of
 from docshelf_core.config.loading import load_config
 from docshelf_core.project import jsonc
 from tests.harness import write_folder
 from tests.needs import PROJECT
 
 EVERY_CLIENT = [f"--client={client.id}" for client in CLIENTS]
-DESKTOP = next(client for client in CLIENTS if client.is_global)
+BY_ID = {client.id: client for client in CLIENTS}
+DESKTOP = BY_ID["claude-desktop"]
 
 
 @pytest.fixture(autouse=True)
@@ -37,25 +43,40 @@ def test_init_sets_everything_up_and_a_second_run_changes_nothing(cli, devdocs, 
     assert load_config().docsets == ("python~3.11",) and load_config().sources == ()
     assert "`python~3.11`" in Path("AGENTS.md").read_text()
     before, downloads = files(project, home), devdocs.downloads()
-    assert len(before) == 8
+    assert len(before) == 12
     assert "already set up" in cli("init", "--yes").stdout
     assert "already set up" in cli("init").stdout
     assert (files(project, home), devdocs.downloads()) == (before, downloads)
 
 
-def test_the_registered_command_works_from_anywhere_with_no_path(cli, project, home):
-    cli("init", "--yes", *EVERY_CLIENT)
-    entries = [entry_of(client, project) for client in CLIENTS]
-    assert len({json.dumps([each["command"], each["args"], each["env"]]) for each in entries}) == 1
-    command, args, env = (entries[0][key] for key in ("command", "args", "env"))
+@pytest.mark.parametrize("client_id", ["claude-code", "claude-desktop"])
+def test_the_registered_command_works_as_its_client_starts_it(cli, project, home, client_id):
+    cli("init", "--yes", "--client", client_id)
+    client = BY_ID[client_id]
+    entry = entry_of(client, project)
+    if client.is_global:
+        place = {"cwd": home, "env": entry["env"] | {"PATH": ""}}
+    else:
+        clone = shutil.copytree(project, project.with_name("clone"))
+        place = {"cwd": clone, "env": os.environ | {"PATH": sysconfig.get_path("scripts")}}
 
     async def search():
-        async with Client(
-            StdioServerParameters(command=command, args=args, env=env | {"PATH": ""}, cwd=home)
-        ) as client:
-            return await client.call_tool("search_docs", {"query": "glue segments"})
+        async with Client(StdioServerParameters(command=entry["command"], args=entry["args"], **place)) as session:
+            return await session.call_tool("search_docs", {"query": "glue segments"})
 
-    assert "os.path.join" in asyncio.run(search()).content[0].text
+    answer = asyncio.run(search())
+    assert "os.path.join" in answer.content[0].text and answer.structured_content is None
+
+
+def test_files_that_are_committed_hold_nothing_of_this_machine(cli, project, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    assert "uv tool install" in cli("init", "--yes", *EVERY_CLIENT).stderr
+    for client in CLIENTS:
+        entry = entry_of(client, project)
+        assert "DOCSHELF_CONFIG" not in str(entry)
+        if not client.is_global:
+            assert "env" not in entry and entry["command"] == "docshelf"
+            assert entry["args"] == ["mcp", "--project", client.project_folder, "--output", "text"]
 
 
 @pytest.mark.parametrize(("flags", "code"), [(["--dry-run"], 0), (["--dry-run", "--yes"], 0), ([], 2)])
@@ -130,27 +151,95 @@ def test_a_file_that_cannot_be_edited_safely_gets_a_snippet(cli, name, saved, sn
     assert Path(name).read_bytes() == saved and Path("docshelf.toml").exists()
 
 
-def test_an_entry_is_left_alone_unless_its_paths_lead_nowhere(cli, project):
-    remote = json.dumps({"mcpServers": {"docshelf": {"url": "https://docs.example/mcp"}}})
-    moved = f"[mcp_servers.docshelf]\ncommand = '{project}/gone'\nargs = ['mcp', '--tools', 'core']  # few\n"
-    write_folder({".mcp.json": remote, ".codex/config.toml": f"{moved}env.DOCSHELF_CONFIG = '{project}/gone'\n"}, ".")
+@pytest.mark.parametrize(
+    "entry",
+    [
+        {"url": "https://docs.example/mcp"},
+        {"command": "uv", "args": ["run", "docshelf", "mcp"]},
+        {"command": sys.executable, "args": ["-m", "docshelf", "mcp"], "env": {"DOCSHELF_CONFIG": __file__}},
+    ],
+)
+def test_an_entry_of_the_users_own_is_left_alone(cli, entry):
+    text = json.dumps({"mcpServers": {"docshelf": entry}})
+    Path(".mcp.json").write_text(text)
     cli("init", "--yes")
-    assert Path(".mcp.json").read_text() == remote
-    repaired = entry_of(CLIENTS[-1], project)
-    assert Path(repaired["command"]).exists() and repaired["args"][-3:] == ["mcp", "--tools", "core"]
-    assert repaired["env"] == {"DOCSHELF_CONFIG": str(project / "docshelf.toml")}
+    assert Path(".mcp.json").read_text() == text
+
+
+@pytest.mark.parametrize("client_id", ["claude-code", "codex"])
+@pytest.mark.parametrize("others", [{}, {"HTTPS_PROXY": "http://proxy.example"}])
+@pytest.mark.parametrize(
+    ("command", "folder"),
+    [(sys.executable, None), ("/gone/docshelf", "/gone/"), ("C:\\Tools\\docshelf.exe", "C:\\Code\\")],
+)
+def test_an_old_entry_or_another_machines_is_rewritten(cli, project, client_id, others, command, folder):
+    client = BY_ID[client_id]
+    folder = folder or f"{project}{os.sep}"
+    env = {"DOCSHELF_CONFIG": f"{folder}docshelf.toml", "DOCSHELF_CACHE_DIR": f"{folder}cache"} | others
+    old = {"command": command, "args": ["mcp", "--tools", "core"], "timeout": 9, "env": env}
+    dump = tomlkit.dumps if client.is_toml else json.dumps
+    write_folder({client.file: dump({client.key: {"docshelf": old, "other": {"command": "/gone"}}})}, ".")
+    cli("init", "--yes")
+    expected = {"command": "docshelf", "args": [*old["args"], "--project", ".", "--output", "text"], "timeout": 9}
+    assert entry_of(client, project) == expected | ({"env": others} if others else {})
+    assert "already set up" in cli("init").stdout
 
 
 def test_a_client_with_one_file_gets_a_server_for_each_project(cli, project, monkeypatch):
-    cli("init", "--yes", "--client", DESKTOP.id)
+    old = {"command": sys.executable, "args": ["mcp"], "env": {"DOCSHELF_CONFIG": str(project / "docshelf.toml")}}
+    file = file_of(DESKTOP, project)
+    write_folder({file.name: json.dumps({"mcpServers": {"docshelf": old}})}, file.parent)
+    cli("init", "--yes")
     monkeypatch.chdir(write_folder({"README.md": ""}, "../Other App"))
     cli("init", "--yes")
     cli("init", "--yes")
-    servers = json.loads(file_of(DESKTOP, project).read_text())["mcpServers"]
-    assert {name: Path(entry["env"]["DOCSHELF_CONFIG"]).parent.name for name, entry in servers.items()} == {
+    servers = json.loads(file.read_text())["mcpServers"]
+    assert "DOCSHELF_CONFIG" not in file.read_text()
+    assert {name: Path(entry["args"][-3]).name for name, entry in servers.items()} == {
         "docshelf": "project",
         "docshelf-other-app": "Other App",
     }
+
+
+def test_claude_desktops_file_on_each_system(project, home, monkeypatch):
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(home / "xdg"))
+    monkeypatch.setenv("LOCALAPPDATA", str(home / "Local"))
+
+    def folder_on(platform):
+        with monkeypatch.context() as patch:
+            patch.setattr(sys, "platform", platform)
+            return file_of(DESKTOP, project).parent.relative_to(home).as_posix()
+
+    assert folder_on("darwin") == "Library/Application Support/Claude"
+    assert folder_on("linux") == "xdg/Claude"
+    write_folder({DESKTOP.file: "{}"}, home / "Claude")
+    assert folder_on("win32") == "Claude"
+    (home / "Local/Packages/Claude_abc").mkdir(parents=True)
+    assert folder_on("win32") == "Local/Packages/Claude_abc/LocalCache/Roaming/Claude"
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "gets_block"),
+    [
+        ("CLAUDE.md", "Be brief.\n", True),
+        (".claude/CLAUDE.md", "See `@AGENTS.md`.\n", True),
+        ("GEMINI.md", "Be brief.\n", True),
+        ("CLAUDE.md", "@AGENTS.md\n", False),
+        ("GEMINI.md", "Read @./AGENTS.md first.\n", False),
+    ],
+)
+def test_a_file_that_hides_agents_md_gets_the_block_too(cli, name, text, gets_block):
+    write_folder({name: text}, ".")
+    cli("init", "--yes")
+    assert Path(name).read_text().startswith(text) and ("search_docs" in Path(name).read_text()) == gets_block
+
+
+def test_a_client_that_would_not_read_agents_md_is_pointed_to_it(cli):
+    cli("init", "--yes", "--client", "claude-code")
+    assert not Path("CLAUDE.md").exists()
+    Path("../CLAUDE.md").write_text("Be brief.\n")
+    cli("init", "--yes", "--client", "claude-code", "--client", "gemini")
+    assert (Path("CLAUDE.md").read_text(), Path("GEMINI.md").read_text()) == ("@AGENTS.md\n", "@./AGENTS.md\n")
 
 
 def test_without_the_catalog_the_rest_is_done_and_a_later_run_finishes(cli, devdocs):
@@ -173,9 +262,9 @@ def test_snippets_parse_and_the_manual_shows_each_clients_file():
     for token in (True, False):
         for client, snippets in zip(CLIENTS, client_snippets("https://docs.example/mcp", token=token), strict=True):
             parse = tomllib.loads if client.is_toml else json.loads
-            assert parse(snippets.stdio)[client.key]["docshelf"]["args"] == ["mcp"]
+            assert parse(snippets.stdio)[client.key]["docshelf"]["args"][-2:] == ["--output", "text"]
             entry = json.dumps(parse(snippets.http)[client.key]["docshelf"])
-            assert "https://docs.example/mcp" in entry and ("bearer" in entry.lower()) == token
+            assert "https://docs.example/mcp?output=text" in entry and ("bearer" in entry.lower()) == token
             assert client.file in manual
 
 

@@ -32,3 +32,16 @@ def test_missing_objects_are_created():
 def test_what_cannot_be_edited_is_refused(text):
     with pytest.raises(ValueError):
         jsonc.with_value(text, ("a", "b"), 1)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ('{"a": 1, "b": [1, 2], "c": 3}', '{"a": 1, "c": 3}'),
+        ('{\n  "a": 1, // kept\n  "b": {"x": 1}}', '{\n  "a": 1 // kept\n  }'),
+        ('{\n  "a": 1,\n  "b": 2\n}', '{\n  "a": 1\n}'),
+        ('{"b": 2,}', "{}"),
+    ],
+)
+def test_a_member_is_removed_with_one_comma(text, expected):
+    assert jsonc.without(text, ["b"]) == expected

@@ -40,7 +40,7 @@ def test_a_folder_outside_waits_for_trust_and_the_rest_works(cli, docs, home):
     assert "docshelf trust" in load_config().left_out["mine"]
     assert "docshelf trust" in cli("search", "thought", "--source", "mine", code=2).stderr
 
-    assert f"read {home.resolve()}" in cli("trust", code=2, input="y\n").stdout
+    assert f"read {home.resolve()}" in cli("trust", code=2).stdout
     assert "Nothing was allowed" in cli("trust", "--dry-run", "--yes").stdout and ids() == ["docs"]
     before = sorted(Path().rglob("*"))
     cli("trust", "--yes")

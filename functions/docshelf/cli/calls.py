@@ -63,12 +63,11 @@ def _option(name: str, schema: Schema) -> click.Option:
     """Values are left for the tool to check, so that they mean the same here as over MCP."""
     words = to_snake(name).replace("_", "-")
     flag = _FLAGS.get(name, f"--{words}")
-    default = json.dumps(schema["default"]) if "default" in schema else ""
-    notes = [
-        schema.get("description", ""),
-        "Repeatable" * (schema["type"] == "array"),
-        default and f"Default: {default}",
-    ]
+    notes = [schema.get("description", "")]
+    if schema["type"] == "array":
+        notes.append("Repeatable")
+    if "default" in schema:
+        notes.append(f"Default: {json.dumps(schema['default'])}")
     explanation = " ".join(f"{note.rstrip('.')}." for note in notes if note)
     if schema["type"] == "boolean":
         return click.Option([f"{flag}/--no-{words}", to_snake(name)], default=None, help=explanation)
@@ -79,7 +78,9 @@ def _option(name: str, schema: Schema) -> click.Option:
 def _value(value: Any, schema: Schema) -> Any:
     if not isinstance(value, tuple):
         return value
-    return list(value) or None if schema["type"] == "array" else " ".join(value)  # a query needs no quotes
+    if schema["type"] == "array":
+        return list(value) or None
+    return " ".join(value)  # A query needs no quotes.
 
 
 def _call(name: str, given: Mapping[str, Any], source_options: Sequence[str], as_json: bool) -> None:

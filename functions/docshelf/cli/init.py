@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Sequence
-from functools import partial
 from pathlib import Path
 
 import click
@@ -10,15 +9,14 @@ import click
 from docshelf.building import open_runtime
 from docshelf.cli import MISUSED, output
 from docshelf.cli.builds import Builds
+from docshelf.cli.init_clients import chosen_clients, offer_clients, offer_notes
 from docshelf.cli.options import defaults_option
 from docshelf.cli.proposals import Proposals
 from docshelf.clients import CLIENTS
-from docshelf.setup.agents_note import note, with_note
 from docshelf.setup.config_file import ConfigFile
 from docshelf.setup.defaults import settle_defaults
 from docshelf.setup.matching import Pick, pick_docsets
-from docshelf.setup.registration import file_of, is_in_use, launch_for, registered
-from docshelf_core.config.loading import FILE_NAME, find_config
+from docshelf_core.config.loading import FILE_NAME, config_file
 from docshelf_core.project.manifests.base import Project, version_in
 from docshelf_core.project.manifests.survey import uses_of
 from docshelf_core.runtime import Runtime
@@ -53,7 +51,8 @@ def init_command(
 
     Picks the docsets for the versions in its manifests and lock files. Each change is shown before it is made.
     """
-    settings, project = Settings.load(), Path.cwd()
+    settings = Settings.load()
+    project = (settings.project or Path.cwd()).resolve()
     proposals = Proposals(yes=yes, dry_run=dry_run)
     file = ConfigFile(settings.config_file or project / FILE_NAME)
     about_defaults = settle_defaults(file, settings, keep_defaults)
@@ -62,7 +61,7 @@ def init_command(
         _choose_docsets(file, Project(project), extra, survey, proposals)
     if about_defaults:
         output.say(about_defaults)
-    if (in_force := find_config(settings.config_file)) not in (None, file.path):
+    if (in_force := config_file(settings)) not in (None, file.path):
         output.say(f"In this folder the file takes the place of {in_force}. To add to that one, run init beside it.")
     if not proposals.offer(file.saved, file.text, f"Write {file.path.name}?") and proposals.can_write:
         if not file.saved.exists:
@@ -70,10 +69,10 @@ def init_command(
             return
         file = ConfigFile(file.path)
 
-    _offer_clients(project, client_ids, file.path, settings, proposals)
+    clients = chosen_clients(project, client_ids)
+    offer_clients(project, clients, settings, proposals)
     if agents_md:
-        block = note(file.config())
-        proposals.offer_edit(project / "AGENTS.md", partial(with_note, block=block), "Write AGENTS.md?", block)
+        offer_notes(project, clients, file.config(), proposals)
     if not proposals.can_write:
         sys.exit(max(survey.exit_code, _report_preview(proposals, _pending(file, settings), dry_run)))
     sys.exit(max(survey.exit_code, _install(file, settings, proposals)))
@@ -122,17 +121,6 @@ def _described(pick: Pick, wanted: Sequence[Docset]) -> str:
     release = version_in(docset.release)[:2]
     is_same = release[: len(use.version)] == use.version[: len(release)]
     return f"{used}: {offered}" + ("" if is_same else ", which is another minor version")
-
-
-def _offer_clients(project: Path, ids: Sequence[str], config: Path, settings: Settings, proposals: Proposals) -> None:
-    clients = [client for client in CLIENTS if (client.id in ids if ids else is_in_use(client, project))]
-    if not clients and not ids:
-        output.say(f"\nFound no MCP client. To register with one, add --client {'|'.join(_CLIENT_IDS)}.")
-    launch = launch_for(config, settings)
-    for client in clients:
-        edit = partial(registered, client=client, launch=launch)
-        question = f"Register docshelf with {client.name}?"
-        proposals.offer_edit(file_of(client, project), edit, question, client.stdio_snippet(launch))
 
 
 def _pending(file: ConfigFile, settings: Settings) -> list[str]:

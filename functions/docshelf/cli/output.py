@@ -43,9 +43,9 @@ def complain(text: object) -> None:
 
 
 def clear_line() -> None:
-    """Erase a progress bar, and show the cursor that it hid. Unbuffered, so that a signal handler may call it."""
+    """Erase a progress bar. Unbuffered, so that a signal handler may call it."""
     if is_terminal(sys.stderr):
-        os.write(2, b"\r\033[K\033[?25h")
+        os.write(2, b"\r\033[K")
 
 
 def print_json(value: object) -> None:

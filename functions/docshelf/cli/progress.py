@@ -3,18 +3,19 @@
 import shutil
 import sys
 import threading
-import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import replace
+from typing import TYPE_CHECKING, NoReturn
 
-import click
-
-from docshelf.cli.output import clear_line, is_terminal, plain
+from docshelf.cli.output import is_terminal, plain
 from docshelf_core.job import Job
 
-_STEPS = 20
-_REDRAW_SECONDS = 0.1
+if TYPE_CHECKING:
+    from tqdm import tqdm
+
+_WITH_TOTAL = "{percentage:3.0f}% |{bar:20}| {desc}"
+_WITHOUT_TOTAL = "{desc}"
 
 
 @contextmanager
@@ -23,42 +24,48 @@ def shown(job: Job, label: str = "") -> Iterator[Job]:
     if not is_terminal(sys.stderr):
         yield job
         return
-    bar = _Bar(label)
-    try:
+    with closing(_ProgressBar(label)) as bar:
         yield replace(job, progress=bar.report)
-    finally:
-        bar.close()
 
 
-class _Bar:
-    """The phases of a job share one bar, so it can move backwards."""
+class _ProgressBar:
+    """The phases of a job share one bar, which appears at the first report. Several threads may report."""
 
     def __init__(self, label: str) -> None:
-        self._label = f"{label}: " if label else ""
-        self._bar = click.progressbar(
-            length=_STEPS + 1,  # never reached, since a bar that has finished stays full
-            width=_STEPS + 1,
-            bar_template="[%(bar)s] %(label)s",
-            update_min_steps=0,
-            file=sys.stderr,
-        )
+        self._prefix = f"{label}: " if label else ""
+        self._bar: tqdm[NoReturn] | None = None
+        self._is_closed = False
         self._lock = threading.Lock()
-        self._next_draw = 0.0
 
     def report(self, done: float, total: float | None, what: str) -> None:
+        from tqdm import tqdm
+
+        text = " ".join(plain(self._prefix + what).split())
+        if done and not total:
+            text += f" {done:,.0f}"
+        layout = _WITH_TOTAL if total else _WITHOUT_TOTAL
+        done = min(done, total or 0)
         with self._lock:
-            if time.monotonic() < self._next_draw:
+            if self._is_closed:  # A download may outlive the call that gave up on it.
                 return
-            self._next_draw = time.monotonic() + _REDRAW_SECONDS
-            share = min(done / total, 1) if total else 0
-            amount = f"{share:.0%}" if total else f"{done:,.0f}" if done else ""
-            room = max(0, shutil.get_terminal_size().columns - _STEPS - 5)  # a line that wraps cannot be redrawn
-            self._bar.label = " ".join(plain(f"{self._label}{what} {amount}").split())[:room]
-            self._bar.pos = round(share * _STEPS)
-            self._bar.update(0)
+            if self._bar is None:
+                columns, rows = shutil.get_terminal_size()  # tqdm draws nothing where a terminal gives no size.
+                self._bar = tqdm(
+                    desc=text,
+                    total=total,
+                    initial=done,
+                    bar_format=layout,
+                    leave=False,
+                    miniters=0,
+                    ncols=columns - 1,
+                    nrows=rows,
+                )
+            self._bar.desc, self._bar.total, self._bar.bar_format = text, total, layout
+            self._bar.n = self._bar.last_print_n = done
+            self._bar.update(0)  # It redraws at most ten times a second.
 
     def close(self) -> None:
         with self._lock:
-            if self._next_draw:
-                clear_line()
-            self._next_draw = float("inf")  # a download may outlive the call that gave up on it
+            self._is_closed = True
+            if self._bar is not None:
+                self._bar.close()

@@ -15,6 +15,8 @@ _COLOURS = {"+": "green", "-": "red"}
 
 
 class Proposals:
+    """Asks on a terminal, or takes `--yes` for an answer, and counts what was offered and made."""
+
     def __init__(self, *, yes: bool, dry_run: bool) -> None:
         self._yes = yes and not dry_run
         self.can_ask = not (yes or dry_run) and all(stream and stream.isatty() for stream in (sys.stdin, sys.stdout))
@@ -32,7 +34,10 @@ class Proposals:
         output.say(f"\n{'Change' if file.exists else 'Create'} {file.path.resolve()}:", bold=True)
         # Little context, because a client's file may hold other servers' keys.
         for line in list(difflib.unified_diff(file.text.splitlines(), text.splitlines(), n=1, lineterm=""))[3:]:
-            output.say("  …" if line.startswith("@@") else f"{line[0]} {line[1:]}".rstrip(), fg=_COLOURS.get(line[0]))
+            if line.startswith("@@"):
+                output.say("  …")
+            else:
+                output.say(f"{line[0]} {line[1:]}".rstrip(), fg=_COLOURS.get(line[0]))
         if not self.agreed(question):
             return False
         file.write(text)
@@ -44,9 +49,11 @@ class Proposals:
         try:
             file = TextFile(path)
             # A cloned project's AGENTS.md could lead to a shell's start-up file.
-            if (target := path.resolve()).suffix.lower() != path.suffix:
+            target = path.resolve()
+            if target.suffix.lower() != path.suffix:
                 raise ValueError(f"it is a link to {target}")
-            if (text := edit(file.text)) == file.text:
+            text = edit(file.text)
+            if text == file.text:
                 output.say(f"{path} already has docshelf, and is left as it is.")
             self.offer(file, text, question)
         except (ValueError, RecursionError, ConfigError) as error:

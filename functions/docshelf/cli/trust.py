@@ -1,16 +1,15 @@
 """docshelf trust."""
 
-import sys
 from pathlib import Path
 
 import click
 
-from docshelf.cli import MISUSED, output
-from docshelf.cli.proposals import Proposals
+from docshelf.cli import output
 from docshelf.web.env_file import env_file_grants, env_file_of
 from docshelf_core.config.grants import config_grants
 from docshelf_core.config.loading import config_file, project_folder
 from docshelf_core.config.parsing import parse_text, read_text
+from docshelf_core.errors import BadInput
 from docshelf_core.project.trust import Grant, Trust
 from docshelf_core.settings import Settings
 
@@ -34,29 +33,37 @@ def trust_command(yes: bool, dry_run: bool, revoke: bool) -> None:
 
     asked = _asked_by_file(settings, trust.project)
     _show("Already allowed:", {file: list(filter(trust.allows, grants)) for file, grants in asked.items()})
-    proposals = Proposals(yes=yes, dry_run=dry_run)
-    if not any(map(trust.waiting, asked.values())):
+    waiting = _show_waiting(asked, trust)
+    if not waiting:
         output.say(f"Nothing in {trust.project} awaits trust.")
-    elif offer_trust(settings, proposals):
+    elif not dry_run and (yes or _confirmed()):
+        trust.give(waiting)
         output.say(f"Allowed. This is remembered in {trust.file}; `docshelf trust --revoke` takes it back.")
-    elif dry_run or proposals.can_ask:
-        output.say("Nothing was allowed.")
     else:
-        output.complain("Nothing was allowed, since there is no terminal to ask on. Add --yes to allow it all.")
-        sys.exit(MISUSED)
+        output.say("Nothing was allowed.")
 
 
-def offer_trust(settings: Settings, proposals: Proposals) -> bool:
-    """Show what awaits trust, and ask. Returns whether nothing awaits it any more."""
+def offer_trust(settings: Settings, *, can_ask: bool) -> None:
+    """The same question, for `init`. Its `--yes` is consent to its own changes, and not to a stranger's file."""
     trust = Trust(settings, project_folder(settings))
-    waiting = {file: trust.waiting(grants) for file, grants in _asked_by_file(settings, trust.project).items()}
-    if not any(waiting.values()):
-        return True
+    waiting = _show_waiting(_asked_by_file(settings, trust.project), trust)
+    if waiting and can_ask and _confirmed():
+        trust.give(waiting)
+    elif waiting:
+        output.say("They are left out until you run `docshelf trust`.")
+
+
+def _confirmed() -> bool:
+    try:
+        return click.confirm("Allow all of this?", default=False)
+    except click.Abort:
+        raise BadInput("Nothing was allowed, since there was no answer. Add --yes to allow it all.") from None
+
+
+def _show_waiting(asked: dict[str, list[Grant]], trust: Trust) -> list[Grant]:
+    waiting = {file: trust.waiting(grants) for file, grants in asked.items()}
     _show(f"In {trust.project}, these await your trust:", waiting)
-    if not proposals.agreed("Allow all of this?", default=False):
-        return False
-    trust.give(grant for grants in waiting.values() for grant in grants)
-    return True
+    return [grant for grants in waiting.values() for grant in grants]
 
 
 def _asked_by_file(settings: Settings, project: Path) -> dict[str, list[Grant]]:

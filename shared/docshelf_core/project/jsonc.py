@@ -13,6 +13,8 @@ _DECODER = json.JSONDecoder()
 
 
 class _Member(NamedTuple):
+    """A key of an object, with its offset and those of its value."""
+
     key: str
     key_start: int
     start: int
@@ -32,25 +34,61 @@ def loads(text: str) -> Any:
 def with_value(text: str, path: Sequence[str], value: Any) -> str:
     """Set one member, creating the objects above it. Raises ValueError if something else is in their place."""
     loads(text)
-    bare = _blanked(_COMMENT, text)
-    strict = _blanked(_TRAILING_COMMA, bare)
-    start = len(strict) - len(strict.lstrip())
-    step = found[1] if (found := re.search(r'^([ \t]++)"', bare, re.MULTILINE)) else "  "
+    uncommented, strict = _plain_forms(text)
+    first_indent = re.search(r'^([ \t]++)"', uncommented, re.MULTILINE)
+    step = first_indent[1] if first_indent else "  "
+    start = _skip(strict, 0)
     for depth, key in enumerate(path):
         if strict[start] != "{":
             raise ValueError(f"{'.'.join(path[:depth]) or 'it'} is not a JSON object")
         members, closing = _members(strict, start)
-        if (member := next((each for each in reversed(members) if each.key == key), None)) is None:
+        member = _named(members, key)
+        if member is None:
             for inner in reversed(path[depth + 1 :]):
                 value = {inner: value}
-            margin = _margin(bare, start)
-            is_on_own_line = members and "\n" in bare[start : members[-1].key_start]
-            indent = _margin(bare, members[-1].key_start) if is_on_own_line else margin + step
-            added = f"\n{indent}{json.dumps(key, ensure_ascii=False)}: {_written(value, step, indent)}"
-            return _inserted(text, bare, members[-1].end if members else None, closing, f"{added}\n{margin}")
+            margin = _margin(uncommented, start)
+            indent = margin + step
+            if members and "\n" in uncommented[start : members[-1].key_start]:
+                indent = _margin(uncommented, members[-1].key_start)
+            added = f"\n{indent}{json.dumps(key, ensure_ascii=False)}: {_written(value, step, indent)}\n{margin}"
+            return _inserted(text, uncommented, members, closing, added)
         start = member.start
     assert member is not None
-    return text[:start] + _written(value, step, _margin(bare, member.key_start)) + text[member.end :]
+    return text[:start] + _written(value, step, _margin(uncommented, member.key_start)) + text[member.end :]
+
+
+def without(text: str, path: Sequence[str]) -> str:
+    """Remove a member that is there, with one comma."""
+    uncommented, strict = _plain_forms(text)
+    start = _skip(strict, 0)
+    for key in path:
+        members, closing = _members(strict, start)
+        member = _named(members, key)
+        assert member is not None
+        start = member.start
+    assert member is not None
+    # The line break after a comment has to stay, or the comment would run on over what follows.
+    before = text[: member.key_start]
+    if before.rstrip() == text[: len(uncommented[: member.key_start].rstrip())]:
+        before = before.rstrip()
+    comma = uncommented.find(",", member.end, closing)
+    if comma >= 0:
+        return before + text[member.end : comma] + text[comma + 1 :]
+    if len(members) > 1:
+        comma = uncommented.rindex(",", 0, member.key_start)
+        before = before[:comma] + before[comma + 1 :]
+    return before + text[member.end :]
+
+
+def _plain_forms(text: str) -> tuple[str, str]:
+    """The text without its comments, and without its trailing commas too. Both keep its offsets."""
+    uncommented = _blanked(_COMMENT, text)
+    return uncommented, _blanked(_TRAILING_COMMA, uncommented)
+
+
+def _named(members: Sequence[_Member], key: str) -> _Member | None:
+    """Of two members with one key, the last counts."""
+    return next((member for member in reversed(members) if member.key == key), None)
 
 
 def _members(strict: str, opening: int) -> tuple[list[_Member], int]:
@@ -78,9 +116,9 @@ def _written(value: Any, step: str, margin: str) -> str:
     return json.dumps(value, indent=step, ensure_ascii=False).replace("\n", f"\n{margin}")
 
 
-def _inserted(text: str, bare: str, last_end: int | None, closing: int, added: str) -> str:
+def _inserted(text: str, uncommented: str, members: Sequence[_Member], closing: int, added: str) -> str:
     """After the last member and any comments that follow it."""
     before = text[:closing].rstrip()
-    if last_end is not None and "," not in bare[last_end:closing]:
-        before = f"{before[:last_end]},{before[last_end:]}"
+    if members and "," not in uncommented[members[-1].end : closing]:
+        before = f"{before[: members[-1].end]},{before[members[-1].end :]}"
     return before + added + text[closing:]
