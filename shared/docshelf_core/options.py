@@ -69,6 +69,7 @@ class Limits(Table):
 
     rate_units_per_minute: int = Field(300, ge=1)
     uncached_pages_per_minute: int = Field(120, ge=1)
+    builds_per_minute: int = Field(20, ge=1)  # The packages that a client may have built.
     concurrent_requests: int = Field(32, ge=1)
     concurrent_requests_per_client: int = Field(4, ge=1)
     slow_requests: int = Field(128, ge=0, le=192)  # These wait on a site, and have handed their slots on.

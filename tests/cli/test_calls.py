@@ -89,8 +89,8 @@ def test_a_pipe_gets_plain_utf8_in_any_locale(docs):
 def test_a_terminal_gets_a_bar_and_bold_headings_but_no_control_characters(on_terminal):
     write_folder({"a.md": "# Title\n\nBefore \x1b]0;retitled\x07 \x1b[2J \x9b after.\n"})
     shown = on_terminal("read", "a", "--source", "docs")
-    assert "] Reading docs" in shown and "\x1b[1m# Title" in shown
-    assert shown.rindex("\x1b[?25h") > shown.rindex("\x1b[?25l")  # the cursor is back
+    assert "| Reading " in shown and "\x1b[1m# Title" in shown
+    assert "  \r\x1b[1m# Document" in shown  # the bar is erased
     assert not any(code in shown for code in ("\x1b]", "\x07", "\x1b[2J", "\x9b"))
 
 

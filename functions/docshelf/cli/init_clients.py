@@ -22,9 +22,8 @@ def chosen_clients(project: Path, ids: Sequence[str]) -> list[Client]:
         return [client for client in CLIENTS if client.id in ids]
     clients = [client for client in CLIENTS if is_in_use(client, project)]
     if not clients:
-        output.say(
-            f"\nFound no MCP client. To register with one, add --client {'|'.join(each.id for each in CLIENTS)}."
-        )
+        choices = "|".join(client.id for client in CLIENTS)
+        output.say(f"\nFound no MCP client. To register with one, add --client {choices}.")
     return clients
 
 
