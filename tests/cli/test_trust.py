@@ -174,6 +174,14 @@ def test_a_line_of_env_that_loosens_a_guard_waits(cli, caplog, line):
     assert load_env_file()[name] == value
 
 
+def test_sign_in_that_awaits_trust_is_neither_used_nor_left_off(cli):
+    ENV.write_text("DOCSHELF_OAUTH_ISSUER=https://id.example\nDOCSHELF_OAUTH_AUDIENCE=docs\n")
+    with pytest.raises(ConfigError, match="docshelf trust"):
+        load_env_file()
+    cli("trust", input="y\n")
+    assert HttpSettings.load(load_env_file()).issuer == "https://id.example"
+
+
 def test_another_programs_env_is_left_alone():
     ENV.write_bytes(b"ALLOWED_HOSTS=a,b\nCORS_ORIGIN=*\nPORT=${APP}\nDEBUG\nname: caf\xe9\nMCP_TIMEOUT=5\n")
     assert HttpSettings.load(load_env_file()) == HttpSettings.load({})

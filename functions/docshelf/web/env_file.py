@@ -20,6 +20,7 @@ from docshelf_core.settings import Settings
 log = logging.getLogger(__name__)
 
 _OWN_PREFIX = "DOCSHELF_"
+_SIGN_IN_PREFIX = "DOCSHELF_OAUTH_"
 _HTTP_NAMES = {str(field.alias) for field in HttpSettings.model_fields.values()} | {"PORT"}
 _LIKE_OWN_NAME = re.compile(r"\bDOCS[HELF]{3,5}_|\bMCP_|\bTRUSTED_PROXY_HOPS\b", re.IGNORECASE)
 _NEVER_READ = {"DOCSHELF_PROJECT", "DOCSHELF_TRUSTED"}  # They decide what is trusted.
@@ -34,6 +35,7 @@ _HARMLESS = {
     "VERBOSE": r".*",
     "DOCSHELF_TOKEN": r".*",
     "DOCSHELF_PUBLIC": r"false|no|off|0",
+    "DOCSHELF_PUBLIC_BUILDS": r"false|no|off|0",
     "DOCSHELF_FRESH_SECONDS": r".*",
     "DOCSHELF_MODEL": r"off",
 }
@@ -52,9 +54,12 @@ def load_env_file(file: Path | None = None) -> dict[str, str]:
     HttpSettings.load({**os.environ, **values})
     values = {name: value for name, value in values.items() if _is_own(name)}
     for name, grant in _grants(values).items():
-        if not trust.allows(grant):
-            del values[name]
-            log.warning(".env asks to %s. That is left out until you run `docshelf trust` here.", grant.action)
+        if trust.allows(grant):
+            continue
+        if name.startswith(_SIGN_IN_PREFIX):  # Without it, the server would let in those whom it is meant to refuse.
+            raise ConfigError(f".env asks to {grant.action}. Run `docshelf trust` here, or take sign-in out of it.")
+        del values[name]
+        log.warning(".env asks to %s. That is left out until you run `docshelf trust` here.", grant.action)
     os.environ.update({name: value for name, value in values.items() if name.startswith((_OWN_PREFIX, "VERBOSE"))})
     return {**os.environ, **values}
 
