@@ -11,17 +11,17 @@ from benchmarks.faults.stage import DOCSET, report, staged
 # Loads its code first and then says so, so that every moment is one of real work.
 _WORKER = """
 import sys
-import docshelf.cli.sync, docshelf.tools.install_docset, docshelf_core.formats.html.convert, docshelf_core.fetch.wire
-import docshelf_core.history.comparison, docshelf_core.packs.writer, docshelf_core.sources.site.assembly
+import docshelf.cli.sync, docshelf.tools.install_docset, docshelf_core.formats.html.convert
+import docshelf_core.history.comparison, docshelf_core.packs.writer, docshelf_core.sources.site.source
 import filelock, httpcore, ijson, zipfile
-from docshelf.building import open_library
+from docshelf.building import open_runtime
 from docshelf.cli import docshelf
 print(flush=True)
 work, slug, *options = sys.argv[1:]
 if work == "sync":
     docshelf(["sync", *options], standalone_mode=False)
-library = open_library([option.partition("=")[2] for option in options], builds_elsewhere=False)
-library.keeper.build(library.docsets.install(slug, library.job(60)).source, library.job(60))
+runtime = open_runtime([option.partition("=")[2] for option in options], builds_elsewhere=False)
+runtime.packs.build(runtime.docsets.install(slug, runtime.job(60)).source, runtime.job(60))
 """
 
 

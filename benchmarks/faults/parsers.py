@@ -113,7 +113,7 @@ def _compared(text):
 
 @cache
 def _default_sources():
-    return [SimpleNamespace(id=source.id, config=source) for source in load_config(None, ()).sources]
+    return [SimpleNamespace(id=source.id, configuration=source) for source in load_config(None, ()).sources]
 
 
 def _answer(decode, text):

@@ -110,7 +110,8 @@ class Stage:
         builders = []
         for process in psutil.process_iter(["cmdline"]):
             with suppress(psutil.Error):
-                if {"--background", self.options[0]} <= set(process.info["cmdline"] or ()):
+                is_builder = "--background" in (process.info["cmdline"] or ())
+                if is_builder and process.environ().get("DOCSHELF_CACHE_DIR") == str(self.cache):
                     builders.append(process)
         psutil.wait_procs(builders, timeout=60)
 

@@ -16,12 +16,15 @@ def _nothing(*_: object) -> None:
 
 @dataclass(frozen=True, slots=True)
 class Job:
-    deadline: float  # on time.monotonic()
-    fresh_after: float  # on time.time(): a copy checked since then needs no request
+    """A piece of work's deadline, how fresh its copies must be, and what its caller is allowed."""
+
+    deadline: float  # On time.monotonic().
+    fresh_after: float  # On time.time(). A copy that was checked since then needs no request.
     progress: Progress = _nothing
-    admit_download: Callable[[], None] = _nothing  # raises Busy when the caller's budget of uncached pages is spent
-    patient: bool = False  # a build, not a caller: wait for a slow site rather than settle for the stale copy
-    public: bool = False  # strangers may read the answer
+    admit_download: Callable[[], None] = _nothing  # It raises Busy once the caller's budget of uncached pages is spent.
+    admit_build: Callable[[], None] | None = None  # It raises if the caller may not have an unlisted source built.
+    patient: bool = False  # A build waits for a slow site, where a caller takes the stale copy.
+    public: bool = False  # Strangers may read the answer.
 
     @classmethod
     def lasting(cls, seconds: float, fresh_seconds: float) -> Self:

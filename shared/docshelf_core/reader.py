@@ -1,53 +1,86 @@
 """From a page reference to its text: the live page where there is one, else the pack's copy."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from docshelf_core.build.cache import PackCache
-from docshelf_core.errors import BadInput, NotFound, SourceError, one_line
+from docshelf_core.errors import AccessDenied, BadInput, NotFound, SourceError, one_line
 from docshelf_core.formats.markdown.document import Document
 from docshelf_core.job import Job
 from docshelf_core.packs.store import IndexedSource
-from docshelf_core.sources.base import PageInfo, Source
+from docshelf_core.sources.base import PageInfo, Source, listing_in
 
-Place = tuple[Source, str]
-_LIVE_SECONDS_WITH_COPY = 5.5  # just longer than the page cache waits before it gives its own stale copy
-_LIVE_SHARE = 0.7  # of the time left, so that the pack's copy can still be fetched after a slow page
+Candidate = tuple[Source, str]  # A source, and an address in it.
+_LIVE_SECONDS_WITH_COPY = 5.5  # This is just longer than the page cache waits before it gives its own stale copy.
+_LIVE_SHARE = 0.7  # Of the time left, so that the pack's copy can still be had after a slow page.
 
 
 class Reading(NamedTuple):
+    """A page as a caller gets it, with how fresh it is."""
+
     source: Source
     info: PageInfo
     document: Document
     checked_at: float
-    stale: str = ""  # why it could not be confirmed
-    changed_at: float | None = None  # when its text was last seen to change
-    anchor: str = ""  # what the reference had after "#"
+    stale: str = ""  # Why it could not be confirmed.
+    changed_at: float | None = None  # When its text was last seen to change.
+    anchor: str = ""  # What the reference had after "#".
 
 
 class Reader:
+    """Reads pages of any kind of source, for one call."""
+
     def __init__(self, packs: PackCache, job: Job, open_source: Callable[[Source], IndexedSource]) -> None:
         self._packs, self._job, self._open = packs, job, open_source
 
-    def read(self, reference: str, sources: list[Source]) -> Reading:
+    def read(self, reference: str, sources: Sequence[Source]) -> Reading:
         page, _, anchor = reference.strip().strip("<>").partition("#")
-        found = places(page, sources)
-        if not found:
+        candidates = self.locate(page, sources)
+        if not candidates:
             raise BadInput(_refusal(page, sources))
-        place = found[0] if len(found) == 1 else self._choose(page, found)
-        return self.read_page(*place)._replace(anchor=anchor)
+        chosen = candidates[0] if len(candidates) == 1 else self._choose(page, candidates)
+        return self.read_page(*chosen)._replace(anchor=anchor)
 
-    def _choose(self, reference: str, candidates: list[Place]) -> Place:
+    def locate(self, reference: str, sources: Sequence[Source]) -> list[Candidate]:
+        """Where a reference may point, best first. An address under several sources' roots is the deepest one's."""
+        if owner := _deepest(reference, sources):
+            own = [address for address in self._addresses(owner, reference) if address.startswith(owner.root)]
+            if own:
+                return [(owner, address) for address in own]
+        claims: dict[str, list[Source]] = {}
+        for source in sources:
+            for address in self._addresses(source, reference):
+                claims.setdefault(address, []).append(source)
+        rooted, outside = [], []
+        for address, claimants in claims.items():
+            if owner := _deepest(address, claimants):
+                rooted.append((owner, address))
+            else:
+                outside += [(source, address) for source in claimants]
+        return rooted + outside
+
+    def _addresses(self, source: Source, reference: str) -> list[str]:
+        try:
+            addresses = source.locate(reference, {})
+            # Routes only refine addresses, so a source that claims none need not have its pack opened.
+            indexed = self._packs.held(source) if addresses else None
+            if indexed and indexed.pack.routes:
+                return source.locate(reference, indexed.pack.routes)
+        except ValueError:  # It is not a URL at all.
+            return []
+        return addresses
+
+    def _choose(self, reference: str, candidates: list[Candidate]) -> Candidate:
         """Of the pages that a partial reference may mean, the one that a source lists."""
-        for indexed_of in (self._packs.held, self._open):
-            listed: dict[str, Place] = {}
-            for source, address in candidates:
+        for pack_of in (self._packs.held, self._open):
+            listed: dict[str, Candidate] = {}
+            for source in dict.fromkeys(source for source, _ in candidates):
                 with suppress(SourceError):
-                    if (indexed := indexed_of(source)) and indexed.pack.find(address) is not None:
-                        listed.setdefault(source.id, (source, address))
+                    if page := self._listed_page(pack_of(source), reference, candidates):
+                        listed[source.id] = page
             addresses = list(dict.fromkeys(address for _, address in listed.values()))
             if len(addresses) > 1:
                 raise BadInput(f'"{one_line(reference)}" fits several pages; pass one of: {" or ".join(addresses[:8])}')
@@ -55,74 +88,81 @@ class Reader:
                 return next(iter(listed.values()))
         return candidates[0]
 
+    def _listed_page(
+        self, indexed: IndexedSource | None, reference: str, candidates: list[Candidate]
+    ) -> Candidate | None:
+        if indexed is None:
+            return None
+        source, pack = indexed.source, indexed.pack
+        addresses = [address for claimant, address in candidates if claimant is source]
+        if pack.routes:  # The pack may have been built since the candidates were found.
+            addresses += source.locate(reference, pack.routes)
+        return next(((source, address) for address in addresses if pack.find(address) is not None), None)
+
     def read_page(self, source: Source, address: str) -> Reading:
-        held = self._packs.held(source)
-        failure = None
         try:
-            if live := self._live(source, address, held):
-                return live
-        except SourceError as error:
-            failure = error
+            return self._read_page(source, address)
+        except AccessDenied as error:
+            self._packs.mark_refused(source, error)
+            raise
+
+    def _read_page(self, source: Source, address: str) -> Reading:
+        held = self._packs.held(source)
+        live = self._live(source, address, held)
+        if isinstance(live, Reading):
+            return live
         try:
             indexed = self._open(source)
         except SourceError as error:
-            raise failure or error from None
-        number = indexed.pack.find(address)
-        if number is not None and indexed.pack.has_text(number):
-            pack = indexed.pack
-            return Reading(source, pack.info(number), pack.document(number), indexed.head.checked_at, indexed.stale)
-        now_listed, _ = _entry(indexed, address)
-        try:
-            if now_listed != _entry(held, address)[0] and (live := self._live(source, address, indexed)):
-                return live
-        except SourceError as error:
-            failure = error
-        if failure and failure.kind == "unreachable":
-            raise failure
-        if failure and now_listed:
+            raise live or error from None
+        pack, number = indexed.pack, indexed.pack.find(address)
+        if number is not None and pack.has_text(number):
+            return Reading(source, pack.info(number), pack.document(number), indexed.checked_at, indexed.stale)
+        listed, _ = listing_in(pack, address)
+        if listed != listing_in(held.pack if held else None, address)[0]:
+            # The new pack may know where the page's file is.
+            live = self._live(source, address, indexed) or live
+        if isinstance(live, Reading):
+            return live
+        if live and live.kind == "unreachable":
+            raise live
+        if live and listed:
             advice = "The index lists it, but the site does not serve it; search_docs may find the topic elsewhere."
-            raise SourceError(f"{str(failure).rstrip('.')}. {advice}", failure.kind, failure.status)
-        raise NotFound(_not_found(indexed, address, failure, empty=now_listed is not None))
+            raise SourceError(f"{str(live).rstrip('.')}. {advice}", live.kind, live.status)
+        if listed:
+            raise NotFound(
+                f"{one_line(address, 300)} is listed, but has no text. Use search_docs to find another page."
+            )
+        raise _not_found(source, address, indexed, live)
 
-    def _live(self, source: Source, address: str, indexed: IndexedSource | None) -> Reading | None:
-        _, packed = _entry(indexed, address)
-        job = self._job.within(_LIVE_SECONDS_WITH_COPY if packed else self._job.remaining() * _LIVE_SHARE)
+    def _live(self, source: Source, address: str, indexed: IndexedSource | None) -> Reading | SourceError | None:
+        """The page from its origin, or why that failed. None where the pack's copy is the one to read."""
+        pack = indexed.pack if indexed else None
+        _, has_copy = listing_in(pack, address)
+        job = self._job.within(_LIVE_SECONDS_WITH_COPY if has_copy else self._job.remaining() * _LIVE_SHARE)
         if indexed and indexed.head.changed_at > job.fresh_after:
             job = replace(job, fresh_after=indexed.head.changed_at)
-        live = source.live(address, indexed.pack if indexed else None, job)
-        return live and Reading(source, *live.page, live.checked_at, live.stale, live.changed_at)
-
-
-def _entry(indexed: IndexedSource | None, address: str) -> tuple[PageInfo | None, bool]:
-    number = indexed.pack.find(address) if indexed else None
-    return (
-        (indexed.pack.info(number), indexed.pack.has_text(number)) if indexed and number is not None else (None, False)
-    )
-
-
-def places(reference: str, sources: list[Source]) -> list[Place]:
-    """Where a reference may point, best first. An address under some sources' roots is the deepest one's."""
-    if owners := [source for source in sources if reference.startswith(source.root)]:
-        owner = max(owners, key=lambda source: len(source.root))
-        if own := [(owner, address) for address in owner.locate(reference, {}) if address.startswith(owner.root)]:
-            return own
-    found: dict[str, list[Source]] = {}
-    for source in sources:
         try:
-            for address in source.locate(reference, {}):
-                found.setdefault(address, []).append(source)
-        except ValueError:  # not a URL at all
-            return []
-    rooted, outside = [], []
-    for address, claimants in found.items():
-        if owners := [source for source in claimants if address.startswith(source.root)]:
-            rooted.append((max(owners, key=lambda source: len(source.root)), address))
-        else:
-            outside += [(source, address) for source in claimants]
-    return rooted + outside
+            live = source.live(address, pack, job)
+        except AccessDenied:
+            raise
+        except SourceError as error:
+            return error
+        except NotFound:
+            raise _not_found(source, address, indexed, None) from None
+        if live is None:
+            return None
+        if indexed and live.outdates_pack:
+            self._packs.mark_outdated(indexed)
+        return Reading(source, *live.page, live.checked_at, live.stale, live.changed_at)
 
 
-def _refusal(reference: str, sources: list[Source]) -> str:
+def _deepest(address: str, sources: Sequence[Source]) -> Source | None:
+    owners = [source for source in sources if address.startswith(source.root)]
+    return max(owners, key=lambda source: len(source.root), default=None)
+
+
+def _refusal(reference: str, sources: Sequence[Source]) -> str:
     roots = dict.fromkeys(f"{parts.scheme}://{parts.netloc}" for parts in (urlsplit(each.root) for each in sources))
     # Whatever stands before an @ may be a password, which is not repeated.
     shown = one_line(reference.rpartition("@")[2])
@@ -132,14 +172,12 @@ def _refusal(reference: str, sources: list[Source]) -> str:
     )
 
 
-def _not_found(indexed: IndexedSource, address: str, failure: SourceError | None, *, empty: bool) -> str:
-    if empty:
-        return f"{one_line(address, 300)} is listed, but has no text. Use search_docs to find another page."
+def _not_found(source: Source, address: str, indexed: IndexedSource | None, failure: SourceError | None) -> NotFound:
     from rapidfuzz import fuzz, process
 
-    urls = [page.url for page in indexed.pack.pages]
-    skip = len(indexed.source.root)
+    urls = [page.url for page in indexed.pack.pages] if indexed else []
+    skip = len(source.root)
     near = process.extract(address[skip:], [url[skip:] for url in urls], scorer=fuzz.ratio, limit=3, score_cutoff=60)
     nearest = f" Nearest pages: {' or '.join(urls[position] for _, _, position in near)}" if near else ""
-    reason = str(failure).rstrip(".") if failure else f"No page {one_line(address, 300)} in {indexed.source.id}"
-    return f"{reason}. Find addresses with search_docs or list_docs.{nearest}"
+    reason = str(failure).rstrip(".") if failure else f"No page {one_line(address, 300)} in {source.id}"
+    return NotFound(f"{reason}. Find addresses with search_docs or list_docs.{nearest}")

@@ -1,162 +1,272 @@
-"""What tools call. A shelf lasts one call, and knows afterwards whether the answer may be cached."""
+"""All that a tool may call. A shelf lasts one call, and knows afterwards whether the answer may be cached."""
 
 import math
 import time
-from typing import NamedTuple
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Self
 
-from docshelf_core.build.cache import needs_builder
-from docshelf_core.errors import BadInput, Busy, FailureKind, SourceError, StoreError, one_line
+from docshelf_core.errors import BadInput, SourceError, StoreError, one_line
+from docshelf_core.history.recorder import SourceHistory
 from docshelf_core.job import Job
-from docshelf_core.packs.store import IndexedSource
+from docshelf_core.packs.store import Failure, IndexedSource, Opened
 from docshelf_core.reader import Reader, Reading
+from docshelf_core.registry import LEFT_OUT, ProjectSources, Unavailable
 from docshelf_core.runtime import Runtime
-from docshelf_core.sources.base import Part, Source
+from docshelf_core.sources.base import Source
+from docshelf_core.sources.devdocs.manager import Docsets
 
 ALL = "all"
-_DOCSETS = "installed docsets"
-_WATCHED_SECONDS = 60  # how long a cache in front may hide an edit to a folder
+_CHANGING_SECONDS = 60  # A cache in front may hide an edit to a folder, or an install, for this long.
+_PINNED_SECONDS = 86400
 _LOOK_FOR_VECTORS_SECONDS = 10
-
-
-class Failure(NamedTuple):
-    source: str
-    part: Part
-    reason: str
-    kind: FailureKind
-
-
-class Opened(NamedTuple):
-    indexed_sources: list[IndexedSource]
-    failures: list[Failure]  # sources with no volume, and what the volumes lack
+_NAMES_SHOWN = 30
 
 
 class Shelf:
-    def __init__(self, runtime: Runtime, job: Job) -> None:
-        self.runtime, self.config, self.job = runtime, runtime.config, job
-        self.complete = True  # nothing used was stale, partial or missing
-        self.fresh_until = math.inf  # when the first thing used expires
-        self._known: list[Source] = []
-        self._unlisted: list[Failure] = []
-        self._reader = Reader(runtime.packs, job, self._indexed)
+    """Resolves names and references for one call, and opens the sources that they mean."""
 
-    def sources(self, name: str = ALL) -> list[Source]:
-        """The source of that name, in any letter case, or all of them."""
-        wanted = name.strip().lower() or ALL
-        if own := [source for source in self.runtime.configured if source.id == wanted]:
-            return own
-        known = self._known = self._known or self._every_source()
-        if wanted == ALL:
-            if not known and self._unlisted:
-                raise _nothing_loaded(self._unlisted)
-            if not known:
-                raise BadInput("No documentation is set up: call install_docset, or run `docshelf add URL_OR_FOLDER`.")
-            return known
-        if self.config.devdocs and (docset := self.runtime.docsets.find(wanted)):
-            self._unlisted = []
-            return [docset]
-        if failures := [failure for failure in self._unlisted if failure.source in (wanted, _DOCSETS)]:
-            raise _nothing_loaded(failures)
-        valid = ", ".join([ALL, *(source.id for source in known if source.id != wanted)])
-        raise BadInput(f'Unknown source "{one_line(name)}". Valid sources: {valid}.')
+    def __init__(self, runtime: Runtime, job: Job) -> None:
+        self._runtime, self._registry, self._packs = runtime, runtime.registry, runtime.packs
+        self.config, self.job, self.semantic = self._registry.config, job, runtime.semantic
+        self.complete = True  # Nothing that was used was stale, partial or missing.
+        self.fresh_until = math.inf  # When the first thing that was used expires.
+        self._unavailable: list[Failure] = []
+        self._reader = Reader(runtime.packs, job, self._open_one)
+
+    def within(self, seconds: float) -> Self:
+        """Another shelf, for a side task that may take only this long."""
+        return type(self)(self._runtime, self.job.within(seconds))
+
+    # Naming sources.
+
+    @cached_property
+    def listed(self) -> ProjectSources:
+        """The project's sources. What it lists is installed on first use."""
+        return self._registry.listed(self.job)
+
+    def sources(self, names: str | Sequence[str] = ALL) -> list[Source]:
+        """The sources of these names, each followed by any site that holds its guides. `all` means the project's."""
+        found: list[Source] = []
+        for name in ([names] if isinstance(names, str) else names) or [ALL]:
+            if name.strip().lower() in {ALL, ""}:
+                found += self._every_source()
+            else:
+                source = self._registry.find(name, self.job) or self._listed_source(name)
+                found += [source, *self._registry.guides_of(source)]
+        return list(dict.fromkeys(found))
+
+    def namesakes(self, name: str) -> list[Source]:
+        """Every source that a name fits, such as a folder and a docset that are both called `git`. It may be none."""
+        found = [self._registry.find(name, self.job)]
+        if found[0] is None or found[0].configuration:
+            found += [source for source in self.listed.sources if source.id == f"docset:{name.strip().lower()}"]
+            found[0] = found[0] or self._registry.find(name, self.job)  # Listing may have installed it.
+        return list(filter(None, found))
 
     def _every_source(self) -> list[Source]:
-        try:
-            failed = [each for each in self.runtime.docsets.install_pending(self.job) if each.source is None]
-            self._unlisted = [Failure(each.name, "index", each.problem, "unreachable") for each in failed]
-            return self.runtime.sources()
-        except StoreError as error:
-            if not self.runtime.configured:
-                raise
-            self.complete = False
-            self._unlisted = [Failure(_DOCSETS, "index", str(error), "unreachable")]
-            return self.runtime.configured
+        sources, unavailable = self.listed
+        self._unavailable = list(map(_as_failure, unavailable))
+        if not sources and self._unavailable:
+            raise _nothing_loaded(self._unavailable)
+        if not sources:
+            raise BadInput(
+                "No documentation is set up: name a package as source, such as pypi:httpx or npm:zod; "
+                "call install_docset; or run `docshelf add URL_OR_FOLDER`."
+            )
+        return sources
 
-    def open(self, sources: list[Source]) -> Opened:
+    def _listed_source(self, name: str) -> Source:
+        """A source that exists once the project's list has been installed."""
+        sources, unavailable = self.listed
+        if source := self._registry.find(name, self.job):
+            return source
+        for each in unavailable:
+            if each.name.lower() == name.strip().lower() or each.name.startswith("installed "):
+                raise _nothing_loaded([_as_failure(each)])
+        raise unknown_source(name, [ALL, *(source.id for source in sources)])
+
+    # Opening them.
+
+    def open(self, sources: Sequence[Source]) -> Opened:
         """The sources' packs. An error only if none can be had, so that an outage never reads as an empty answer."""
-        packs = self.runtime.packs
-        outcomes: list[IndexedSource | Failure | None] = [packs.ready(source, self.job) for source in sources]
-        waiting = [source for source, outcome in zip(sources, outcomes, strict=True) if outcome is None]
-        attempts = iter(self._attempt_all(waiting))
-        indexed_sources, failures = [], list(self._unlisted)
-        for outcome in (outcome or next(attempts) for outcome in outcomes):
-            if isinstance(outcome, Failure):
-                failures.append(outcome)
-                continue
-            indexed_sources.append(outcome)
-            failures += [Failure(outcome.source.id, *problem[:3]) for problem in outcome.pack.missing]
-            if outcome.head.partial:
-                reason = "only its titles are indexed so far; retry shortly"
-                failures.append(Failure(outcome.source.id, "full-text", reason, "unreachable"))
-        if not indexed_sources:
-            raise _nothing_loaded(failures)
-        self._use(indexed_sources)
-        self.complete &= len(indexed_sources) == len(sources) and all(failure.kind == "file" for failure in failures)
-        return Opened(indexed_sources, failures)
+        self._admit(sources)
+        opened = Opened([], list(self._unavailable))
+        for source, result in zip(sources, self._packs.get_or_build(sources, self.job), strict=True):
+            if isinstance(result, IndexedSource):
+                opened.indexed_sources.append(self._used(result))
+                opened.failures.extend(_outages(result))
+            else:
+                kind = result.kind if isinstance(result, SourceError) else "unreachable"
+                opened.failures.append(Failure(source.id, "index", str(result), kind))
+        if not opened.indexed_sources:
+            raise _nothing_loaded(opened.failures)
+        if opened.failures:
+            self.complete = False
+        return opened
 
-    def _attempt_all(self, sources: list[Source]) -> list[IndexedSource | Failure]:
-        if len(sources) < 2:
-            return list(map(self._attempt, sources))
-        from concurrent.futures import ThreadPoolExecutor
+    def held(self, source: Source) -> IndexedSource | None:
+        """The source's pack if it has one, however old. Nothing is fetched or built."""
+        return self._packs.held(source)
 
-        with ThreadPoolExecutor(min(len(sources), 16)) as pool:
-            return list(pool.map(self._attempt, sources))
-
-    def _attempt(self, source: Source) -> IndexedSource | Failure:
-        try:
-            return self.runtime.packs.current(source, self.job)
-        except (SourceError, StoreError, Busy) as error:
-            kind = error.kind if isinstance(error, SourceError) else "unreachable"
-            return Failure(source.id, "index", str(error), kind)
-
-    def _indexed(self, source: Source) -> IndexedSource:
-        indexed = self.runtime.packs.current(source, self.job)
-        self._use([indexed])
+    def outline(self, source: Source) -> IndexedSource | None:
+        """A pack with the source's titles and symbols, without waiting for its text. None if it must be opened."""
+        if source.expires or source.is_watched:
+            return None
+        self._admit([source])
+        indexed = self._packs.outline(source, self.job)
+        if indexed:
+            self._note(source, indexed.checked_at, is_degraded=indexed.head.partial)
         return indexed
 
-    def _use(self, indexed_sources: list[IndexedSource]) -> None:
-        for indexed in indexed_sources:
-            self._note(indexed.source, indexed.head.checked_at, bool(indexed.stale) or indexed.head.partial)
-        if unfinished := [indexed.source for indexed in indexed_sources if needs_builder(indexed)]:
-            self.runtime.builder.request(*unfinished)
-
-    def _note(self, source: Source, checked_at: float, degraded: bool) -> None:
-        self.complete &= not degraded
-        since = checked_at if source.expires else time.time()
-        seconds = min(self.runtime.settings.fresh_seconds, _WATCHED_SECONDS if source.is_watched else math.inf)
-        self.fresh_until = min(self.fresh_until, since + seconds)
-
     def with_vectors(self, indexed_sources: list[IndexedSource]) -> list[IndexedSource]:
-        """The same volumes, with any vectors built since they were opened. Those still missing are asked for."""
-        is_due = self.runtime.semantic.is_due
+        """The same packs, with any vectors built since they were opened. Those still missing are ordered."""
+        is_due = self.semantic.is_due
         renewed = [self._look_again(indexed) if is_due(indexed) else indexed for indexed in indexed_sources]
-        if due := [indexed.source for indexed in renewed if is_due(indexed)]:
-            self.runtime.builder.request(*due)
+        self._packs.build_later([indexed.source for indexed in renewed if is_due(indexed)])
         return renewed
+
+    def history(self, indexed: IndexedSource) -> SourceHistory:
+        return self._runtime.history.of(indexed)
+
+    def record_gap(self, query: str, source_ids: Sequence[str]) -> None:
+        """Keep a search that the docs did not answer, if the configuration asks for that."""
+        if self.config.record_gaps:
+            from docshelf_core.gaps import GapLog
+
+            GapLog(self._runtime.stores, self._runtime.project).record(query, source_ids)
 
     def _look_again(self, indexed: IndexedSource) -> IndexedSource:
         if indexed.stale or time.time() - indexed.loaded_at < _LOOK_FOR_VECTORS_SECONDS:
             return indexed
-        again = self.runtime.packs.reload(indexed.source)
+        again = self._packs.reload(indexed.source)
         return again if again and again.pack is indexed.pack else indexed
 
-    def read(self, reference: str) -> Reading:
+    def _admit(self, sources: Sequence[Source]) -> None:
+        """A caller needs leave to start the first build of a source that the project does not list."""
+        if self.job.admit_build is None:
+            return
+        for source in sources:
+            if source.configuration or self._packs.held(source):
+                continue
+            if all(each.key != source.key for each in self.listed.sources):
+                self.job.admit_build()
+
+    def _open_one(self, source: Source) -> IndexedSource:
+        self._admit([source])
+        (result,) = self._packs.get_or_build([source], self.job)
+        if not isinstance(result, IndexedSource):
+            raise result
+        return self._used(result)
+
+    def _used(self, indexed: IndexedSource) -> IndexedSource:
+        self._note(indexed.source, indexed.head.checked_at, is_degraded=bool(indexed.stale) or indexed.head.partial)
+        return indexed
+
+    def _note(self, source: Source, checked_at: float, *, is_degraded: bool) -> None:
+        if is_degraded:
+            self.complete = False
+        seconds = self._runtime.settings.fresh_seconds
+        if source.expires:
+            expiry = checked_at + seconds
+        elif source.pinned:
+            expiry = time.time() + _PINNED_SECONDS
+        else:
+            expiry = time.time() + min(seconds, _CHANGING_SECONDS if source.is_watched else seconds)
+        self.fresh_until = min(self.fresh_until, expiry)
+
+    # Reading pages.
+
+    def read(self, reference: str, sources: Sequence[Source] = ()) -> Reading:
         """The page that a reference names, in any form that a tool prints or a person would type."""
-        return self._noted(self._reader.read(reference, self.sources()))
+        return self._noted(self._reader.read(reference, sources or self.sources_for(reference)))
 
     def read_page(self, source: Source, address: str) -> Reading:
         return self._noted(self._reader.read_page(source, address))
 
+    def sources_for(self, reference: str) -> list[Source]:
+        """The sources that a page may be in: the project's, or the one that its address names."""
+        address = reference.strip().strip("<>")
+        if any(address.startswith(source.root) for source in self._registry.configured):
+            return self._registry.configured
+        if owner := self._registry.owner_of(address, self.job):
+            return [owner]
+        return self._every_source()
+
+    def locate(self, reference: str, sources: Sequence[Source]) -> list[tuple[Source, str]]:
+        """The sources and addresses that a reference may mean, best first."""
+        return self._reader.locate(reference, sources)
+
     def _noted(self, reading: Reading) -> Reading:
-        self._note(reading.source, reading.checked_at, bool(reading.stale))
+        self._note(reading.source, reading.checked_at, is_degraded=bool(reading.stale))
         return reading
+
+    # Installing and removing docsets.
+
+    @property
+    def docsets(self) -> Docsets:
+        self.expires_soon()
+        return self._runtime.docsets
+
+    @property
+    def cache_place(self) -> str:
+        """Where docsets are kept, in words that this caller may see."""
+        is_shared = self._runtime.stores.remote or self.job.public
+        return "the shared cache" if is_shared else str(self._runtime.settings.cache_dir)
+
+    def expires_soon(self) -> None:
+        """Say that the answer depends on what is installed, which may change at any time."""
+        self.fresh_until = min(self.fresh_until, time.time() + _CHANGING_SECONDS)
+
+    def build_later(self, source: Source) -> None:
+        """Have the source built in the background, unless its pack is complete."""
+        indexed = self._packs.held(source)
+        if indexed is None or indexed.head.partial:
+            self._packs.build_later([source])
+
+    def remove_pack(self, source: Source) -> None:
+        try:
+            self._packs.remove(source)
+        except StoreError:
+            return  # The sweep removes it in time.
+
+
+def unknown_source(name: str, valid: Sequence[str]) -> BadInput:
+    """The error for a name that is no source. Of many sources it lists the nearest."""
+    from difflib import get_close_matches
+
+    shown = list(valid)
+    if len(valid) > _NAMES_SHOWN:
+        nearest = get_close_matches(name[:100].lower(), valid, 5, 0.5)
+        shown = list(dict.fromkeys([*nearest, *valid]))[:_NAMES_SHOWN]
+        shown.append(f"and {len(valid) - _NAMES_SHOWN} more")
+    return BadInput(
+        f'Unknown source "{one_line(name)}". Valid sources: {", ".join(shown) or "none"}. '
+        "Any package is a source too, as pypi:NAME or npm:NAME."
+    )
+
+
+def _as_failure(unavailable: Unavailable) -> Failure:
+    name, kind, reason = unavailable
+    return Failure(name, "index", reason, "file" if kind == LEFT_OUT else "unreachable")
+
+
+def _outages(indexed: IndexedSource) -> list[Failure]:
+    """What a pack lacks for now. Dead links and unreadable files last, so they are for `status` to show."""
+    source = indexed.source
+    found = [Failure(source.id, *missing[:3]) for missing in indexed.pack.missing if missing.kind == "unreachable"]
+    # A source that always starts with its outline says what that lacks in its notes.
+    if indexed.head.partial and not source.outline_first:
+        found.append(Failure(source.id, "full-text", f"{source.outline_lacks}; retry shortly", "unreachable"))
+    return found
 
 
 def _nothing_loaded(failures: list[Failure]) -> SourceError:
-    passing = any(failure.kind == "unreachable" for failure in failures)
+    may_pass = any(failure.kind == "unreachable" for failure in failures)
     reasons = "; ".join(f"{failure.source}: {failure.reason}" for failure in failures[:3])
     more = f"; and {len(failures) - 3} more" if len(failures) > 3 else ""
     advice = "This is an outage, not a gap in the docs: retry shortly."
-    if not passing:
+    if not may_pass:
         advice = "This is no gap in the docs, but a retry will not help until the source or its configuration changes."
     message = f"Could not load any requested source ({reasons}{more}). {advice}"
-    return SourceError(message, "unreachable" if passing else "file")
+    return SourceError(message, "unreachable" if may_pass else "file")

@@ -3,7 +3,11 @@ import os
 import time
 from pathlib import Path
 
+import pytest
+
+from docshelf_core.build.orders import Order
 from docshelf_core.packs.heads import build_lock
+from docshelf_core.sources.devdocs.source import DocsetSpec
 from tests.harness import Docshelf, run, write_folder
 from tests.origin import Reply
 
@@ -25,9 +29,10 @@ def test_sync_builds_and_then_only_revalidates(cli, site):
     assert "\nkit\tfresh\t2\t" in cli("status").stdout
 
 
-def test_a_failed_page_fails_the_sync_and_is_retried(cli, site):
-    page = site.files.pop("/zoom.md")
-    assert "zoom.md" in cli("sync", code=1).stderr
+@pytest.mark.parametrize(("status", "code"), [(404, 0), (503, 1)])
+def test_an_outage_fails_the_sync_and_a_dead_link_does_not_but_both_are_retried(cli, site, status, code):
+    page, site.files["/zoom.md"] = site.files["/zoom.md"], Reply("No", status)
+    assert "zoom.md" in cli("sync", code=code).stderr
     assert "zoom.md" in states(cli)["kit"]["problems"][0]
     site.files["/zoom.md"] = page
     cli("sync")
@@ -85,12 +90,13 @@ def test_a_wrong_model_folder_is_an_error_after_the_lexical_build(cli, docs, hom
 
 def test_a_background_sync_leaves_locked_work_and_fresh_sources_alone(site):
     runtime = Docshelf().runtime
+    orders = f"{Order(runtime.configured[0].spec).encode()}\n{Order(DocsetSpec(slug='removed')).encode()}"
     with runtime.stores.locks.attempt(build_lock(runtime.configured[0]), 60):
-        assert run("sync", "--background", "kit", "since-removed").returncode == 0
+        assert run("sync", "--background", input=orders).returncode == 0
     assert site.log == []
-    assert run("sync", "--background", "kit").stdout == "kit: 2 pages\n"
+    assert run("sync", "--background", input=orders).stdout == "kit: 2 pages\n"
     site.log.clear()
-    assert run("sync", "--background", "kit").returncode == 0 and site.log == []
+    assert run("sync", "--background", input=orders).returncode == 0 and site.log == []
 
 
 def test_install_look_up_and_uninstall(cli, devdocs):

@@ -85,7 +85,8 @@ def test_the_sweep_keeps_raw_data_for_a_later_release(backend, start, devdocs, m
     for days in (100, 102):
         sweep(shelf.runtime.stores, time.time() + days * GRACE_SECONDS)
     devdocs.go_down()
-    monkeypatch.setattr("docshelf_core.sources.devdocs.source.CONVERSION", 0)
+    for module in ("layout", "heads"):
+        monkeypatch.setattr(f"docshelf_core.packs.{module}.PACK_FORMAT", 1000)
     if backend == "aws":
         monkeypatch.setenv("DOCSHELF_CACHE_DIR", str(tmp_path / "another-instance"))
     pack = build(start(), "git").pack

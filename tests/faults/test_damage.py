@@ -40,6 +40,7 @@ def test_a_docset_with_no_good_copy_stays_listed_and_says_how_to_mend_it(built):
     docshelf = built.open()
     built.ask(docshelf)
     harm(built, "docset copies and blobs", "overwritten")
+    docshelf.runtime.packs.remove(docshelf.runtime.docsets.find(DOCSET))  # Its pack would still have the names.
     assert "call install_docset" in docshelf.error("search", query="p1")
     docshelf.ok("install_docset", slug=DOCSET)
     assert set(built.ask(docshelf)) == {"whole"}

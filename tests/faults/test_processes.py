@@ -6,6 +6,7 @@ from benchmarks.faults.kills import kill
 from benchmarks.faults.sharing import share
 from benchmarks.faults.stage import DOCSET
 from docshelf_core.errors import SourceError
+from tests.builders import dispatching
 
 
 def test_killed_work_leaves_a_whole_edition_and_no_scratch_files(stage):
@@ -34,8 +35,8 @@ def test_a_large_docset_is_built_by_the_builder_while_the_caller_waits(stage, mo
     server, builder = stage.open(), stage.open().runtime
     server.ok("install_docset", slug=DOCSET)
     build = threading.Timer(0.3, builder.packs.build, [builder.docsets.find(DOCSET), builder.job(30)])
-    server.runtime.packs.hand_off = lambda source: build.start()
-    monkeypatch.setattr(server.runtime.packs.pack_store, "compile", lambda *_, **__: pytest.fail("the server built it"))
+    dispatching(server, lambda orders: build.start())
+    monkeypatch.setattr(server.runtime.builder, "build", lambda *_, **__: pytest.fail("the server built it"))
     assert "edition1" in server.ok("search_docs", query="ferry leaves", source=DOCSET).text
     build.join()
 
@@ -45,6 +46,6 @@ def test_a_caller_builds_what_no_builder_starts_on(stage, monkeypatch):
     monkeypatch.setattr("docshelf_core.build.cache._BUILDER_START_SECONDS", 0.1)
     server, asked = stage.open(), []
     server.ok("install_docset", slug=DOCSET)
-    server.runtime.packs.hand_off = asked.append
+    dispatching(server, asked.extend)
     assert "edition1" in server.ok("search_docs", query="ferry leaves", source=DOCSET).text
-    assert [source.id for source in asked] == [DOCSET]
+    assert [order.spec.slug for order in asked] == [DOCSET]

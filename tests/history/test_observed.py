@@ -10,7 +10,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from docshelf_core.errors import StoreError
-from docshelf_core.history import ledger, observer
+from docshelf_core.history import ledger, recorder
 from docshelf_core.packs import heads, layout
 from docshelf_core.store.sweep import GRACE_SECONDS, sweep
 from tests.harness import Docshelf, write_folder
@@ -182,7 +182,7 @@ def test_a_new_builder_is_not_a_change_and_keeps_the_history(origin, monkeypatch
     docshelf = watching(origin)
     origin.publish(LATER)
     assert changes(docshelf) == ALL_THREE
-    for module in (layout, heads, observer):
+    for module in (layout, heads, recorder):
         monkeypatch.setattr(module, "PACK_FORMAT", 1000)
     origin.publish(LATER | ({"kept": "# Kept\n\nUnseen.\n"} if site_changed else {}))
     docshelf = restarted(origin)

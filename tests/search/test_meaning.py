@@ -40,7 +40,7 @@ def with_model(model_folder, monkeypatch):
 
 def embed(shelf):
     runtime = shelf.runtime
-    return runtime.add_vectors(runtime.packs.build(runtime.configured[0], runtime.job(60)), runtime.job(60))
+    return runtime.builder.add_vectors(runtime.packs.build(runtime.configured[0], runtime.job(60)), runtime.job(60))
 
 
 def test_search_is_lexical_and_says_so_until_there_are_vectors(with_model):
@@ -83,7 +83,7 @@ def test_a_search_has_vectors_built_in_the_background(with_model):
 
     assert "Lexical search only" in search()
     shelf, deadline = Docshelf("docs"), time.monotonic() + 120
-    while shelf.runtime.meaning.is_due(shelf.runtime.packs.reload(shelf.runtime.configured[0])):
+    while shelf.runtime.semantic.is_due(shelf.runtime.packs.reload(shelf.runtime.configured[0])):
         assert time.monotonic() < deadline
         time.sleep(0.2)
     assert search().startswith("1. **Sound**")

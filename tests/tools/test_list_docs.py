@@ -84,7 +84,7 @@ def test_a_source_that_did_not_load_is_named(origin, other_origin):
     other_origin.files["*"] = Reply("Down", 503)
     answer = Docshelf(f"up={origin.publish(PAGES)}", f"down={other_origin.url}/llms.txt").ok("list_docs")
     assert [(each["source"], each["kind"]) for each in answer.data["failedSources"]] == [("down", "unreachable")]
-    assert "## Sources not loaded" in answer.text
+    assert "Sources not loaded" in answer.text
 
 
 def test_paging_loses_and_repeats_nothing():

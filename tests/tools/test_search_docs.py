@@ -128,7 +128,7 @@ def test_a_dead_source_is_named_and_the_good_one_works(origin, other_origin):
     assert [(each["source"], each["part"], each["kind"]) for each in answer.data["failedSources"]] == [
         ("dead", "index", "unreachable")
     ]
-    assert "## Sources not loaded" in answer.text
+    assert "Sources not loaded" in answer.text
     assert answer.fresh_until == 0
     error = shelf.error("search_docs", query="lid", source="dead")
     assert "outage" in error
@@ -211,8 +211,8 @@ def test_one_page_repeated_by_many_sources_does_not_fill_the_list():
 
 
 @pytest.mark.parametrize("stamp", ["Last updated: May 4, 2026 | 2 minutes read", "*Last updated:*\n\n2026-05-04"])
-def test_an_excerpt_leaves_out_the_date_stamp(fingerprint):
-    shelf = Docshelf(write_folder({"slip.md": f"# Slip\n\n{fingerprint}\n\nSlip is liquid clay.\n"}))
+def test_an_excerpt_leaves_out_the_date_stamp(stamp):
+    shelf = Docshelf(write_folder({"slip.md": f"# Slip\n\n{stamp}\n\nSlip is liquid clay.\n"}))
     assert shelf.ok("search_docs", query="slip").data["excerpts"][0]["excerpt"] == "Slip is liquid clay."
 
 

@@ -62,7 +62,8 @@ def add_command(place: str, headers: tuple[str, ...], keep_defaults: bool | None
         return
     source = source.model_copy(update={"id": _free_id(source, config, chosen="id" in keys)})
 
-    indexed = _build(Runtime(settings, config.model_copy(update={"sources": (source,)})))
+    alone = config.model_copy(update={"sources": (source,)})
+    indexed = _build(Runtime(settings, lambda: alone))
     file.add_source(_as_written(source, indexed, file.path.parent))
     if not settings.config_file:
         trust = Trust(settings, file.path.parent)

@@ -16,13 +16,15 @@ from docshelf_core.job import Job
 from docshelf_core.packs.store import IndexedSource
 from docshelf_core.runtime import Runtime
 from docshelf_core.sources.base import Source
-from docshelf_core.sources.devdocs.manager import Outcome
+from docshelf_core.sources.devdocs.manager import InstallOutcome
 
 T = TypeVar("T")
 _SECONDS = 6 * 3600
 
 
 class Builds:
+    """Installs and builds sources for a command, reports each, and keeps the exit code."""
+
     def __init__(self, runtime: Runtime, fresh_seconds: float) -> None:
         self.runtime = runtime
         self.job = replace(Job.lasting(_SECONDS, fresh_seconds), patient=True)
@@ -44,7 +46,7 @@ class Builds:
         outcomes = (self.attempt(name, partial(self.runtime.docsets.install, name)) for name in names)
         return self.report_installs(filter(None, outcomes))
 
-    def report_installs(self, outcomes: Iterable[Outcome]) -> list[Source]:
+    def report_installs(self, outcomes: Iterable[InstallOutcome]) -> list[Source]:
         """Returns the docsets that can be used."""
         sources: list[Source] = []
         for outcome in outcomes:
@@ -66,11 +68,11 @@ class Builds:
             self.fail(source.id, f"stale, last confirmed {moment(indexed.head.checked_at)}: {indexed.stale}")
         if indexed.unsaved:
             self.fail(source.id, indexed.unsaved)
-        for problem in indexed.pack.missing:
-            if (problem.part, problem.kind) == ("index", "file"):  # such as links to other hosts: no page failed
-                output.complain(f"{source.id}: {problem.reason}")
-            else:
-                self.fail(source.id, problem.reason)
+        for missing in indexed.pack.missing:
+            if missing.kind == "unreachable":
+                self.fail(source.id, missing.reason)
+            else:  # A dead link is the site's to mend, and another sync would not help.
+                output.complain(f"{source.id}: {missing.reason}")
         return indexed
 
     def embed(self, indexed_sources: Sequence[IndexedSource], is_mine: Callable[[IndexedSource], bool] = bool) -> None:
@@ -78,12 +80,12 @@ class Builds:
         due = [indexed for indexed in indexed_sources if not indexed.unsaved and semantic.is_due(indexed, verify=True)]
         if due and self._has_model():
             for indexed in filter(is_mine, due):
-                if self.attempt(indexed.source.id, partial(self.runtime.add_vectors, indexed)):
+                if self.attempt(indexed.source.id, partial(self.runtime.builder.add_vectors, indexed)):
                     output.say(f"{indexed.source.id}: vectors built")
 
     def embed_later(self, indexed_sources: Iterable[IndexedSource | None]) -> None:
         if due := [indexed.source for indexed in indexed_sources if indexed and self.runtime.semantic.is_due(indexed)]:
-            self.runtime.builder.request(*due)
+            self.runtime.packs.build_later(due)
             output.say("Search works now. Vectors for search by meaning are being built in the background.")
 
     def _has_model(self) -> bool:

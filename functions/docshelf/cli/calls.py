@@ -45,10 +45,12 @@ def tool_command(command_name: str, tool_name: str) -> click.Command:
     arguments: type[Arguments] = tool.arguments
     schema = input_schema(arguments)
     properties, required = schema["properties"], schema.get("required", [])
+    positional = [*required, *tool.positional]
     parameters: list[click.Parameter] = [
-        click.Argument([to_snake(name)], nargs=-1 if name == required[-1] else 1, required=True) for name in required
+        click.Argument([to_snake(name)], nargs=-1 if name == positional[-1] else 1, required=name in required)
+        for name in positional
     ]
-    parameters += [_option(name, each) for name, each in properties.items() if name not in required]
+    parameters += [_option(name, each) for name, each in properties.items() if name not in positional]
 
     def run(source_options: tuple[str, ...], as_json: bool, **values: Any) -> None:
         given = {name: _value(values[to_snake(name)], each) for name, each in properties.items()}

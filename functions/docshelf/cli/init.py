@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 
 import click
@@ -56,7 +57,7 @@ def init_command(
     proposals = Proposals(yes=yes, dry_run=dry_run)
     file = ConfigFile(settings.config_file or project / FILE_NAME)
     about_defaults = settle_defaults(file, settings, keep_defaults)
-    survey = Builds(Runtime(settings, file.config()), settings.fresh_seconds)
+    survey = Builds(Runtime(settings, cache(file.config)), settings.fresh_seconds)
     if file.config().devdocs:
         _choose_docsets(file, Project(project), extra, survey, proposals)
     if about_defaults:
@@ -124,7 +125,7 @@ def _described(pick: Pick, wanted: Sequence[Docset]) -> str:
 
 
 def _pending(file: ConfigFile, settings: Settings) -> list[str]:
-    return Runtime(settings, file.config()).docsets.pending()
+    return Runtime(settings, cache(file.config)).docsets.pending()
 
 
 def _report_preview(proposals: Proposals, pending: list[str], dry_run: bool) -> int:

@@ -7,19 +7,20 @@ import click
 from docshelf.building import open_runtime
 from docshelf.cli import output
 from docshelf.cli.options import json_option, source_option
-from docshelf.status import identity
-from docshelf_core.config.loading import FILE_NAME, find_config
+from docshelf_core.config.loading import FILE_NAME, config_file
+from docshelf_core.status import identity
 
 
 @click.command("sources")
 @source_option
 @json_option
 def sources_command(source_options: tuple[str, ...], as_json: bool) -> None:
-    """List the configured sources and the docsets."""
+    """List this project's sources."""
     runtime = open_runtime(source_options, builds_elsewhere=False)
-    file = find_config(runtime.settings.config_file)
-    rows = [(each.id, each.kind, each.name, each.place) for each in map(identity, runtime.sources())]
-    rows += [(name, "docset", "not installed yet", "") for name in runtime.docsets.pending()]
+    file = config_file(runtime.settings)
+    listed = runtime.registry.listed()
+    rows = [(each.id, each.kind, each.name, each.place) for each in map(identity, listed.sources)]
+    rows += [(name, kind, reason or "not installed yet", "") for name, kind, reason in listed.unavailable]
     header = ("id", "kind", "name", "place")
     if as_json:
         sources = [dict(zip(header, row, strict=True)) for row in rows]

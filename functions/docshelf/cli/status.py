@@ -12,13 +12,13 @@ from docshelf import __version__
 from docshelf.building import open_runtime
 from docshelf.cli import FAILED, output
 from docshelf.cli.options import json_option, source_option
-from docshelf.status import SourceStatus, source_statuses
 from docshelf.toolkit.provenance import moment
-from docshelf_core.config.loading import find_config
+from docshelf_core.config.loading import config_file
 from docshelf_core.errors import DocshelfError
 from docshelf_core.fetch.access import Access
 from docshelf_core.fetch.network import proxy_for, trusted_authorities
 from docshelf_core.runtime import Runtime
+from docshelf_core.status import SourceStatus, source_statuses
 
 _HEADER = ("source", "state", "pages", "size", "checked", "vectors")
 
@@ -37,7 +37,7 @@ def status_command(source_options: tuple[str, ...], as_json: bool) -> None:
         statuses = source_statuses(runtime)
     except DocshelfError as error:
         statuses, faults = [], [*faults, str(error)]
-    faults = list(dict.fromkeys(faults))
+    faults = list(dict.fromkeys([*faults, *runtime.config.warnings]))
     facts = _facts(runtime, statuses)
     if as_json:
         output.print_json(facts | {"faults": faults, "sources": list(map(asdict, statuses))})
@@ -48,13 +48,13 @@ def status_command(source_options: tuple[str, ...], as_json: bool) -> None:
 
 def _facts(runtime: Runtime, statuses: list[SourceStatus]) -> dict[str, object]:
     settings, semantic = runtime.settings, runtime.semantic
-    urls = [status.place for status in statuses if status.kind != "folder" and status.place]
+    urls = [status.place for status in statuses if status.place.startswith(("http:", "https:"))]
     # Only the variable is named, because a proxy's address may hold a password.
     proxies = sorted({variable for url in urls if (variable := proxy_for(url)[1])})
     missing = semantic.enabled and not semantic.files.present()
     return {
         "version": __version__,
-        "configuration": str(find_config(settings.config_file) or "the defaults (no docshelf.toml)"),
+        "configuration": str(config_file(settings) or "the defaults (no docshelf.toml)"),
         "cache": f"table {settings.table}, bucket {settings.bucket}" if settings.uses_aws else str(settings.cache_dir),
         "model": settings.model + (" (not here yet, so search is by words only)" if missing else ""),
         "proxy": f"from {', '.join(proxies)}" if proxies else "none for these sources",

@@ -11,9 +11,11 @@ from docshelf.building import open_runtime
 from docshelf.cli import output
 from docshelf.cli.builds import Builds
 from docshelf.cli.options import source_option
-from docshelf_core.errors import BadInput, StoreError, one_line
+from docshelf_core.build.orders import Order
+from docshelf_core.errors import DocshelfError, StoreError
 from docshelf_core.packs.heads import build_lock, vectors_lock
 from docshelf_core.runtime import Runtime
+from docshelf_core.shelf import unknown_source
 from docshelf_core.sources.base import Source
 from docshelf_core.store.sweep import sweep
 
@@ -25,12 +27,12 @@ from docshelf_core.store.sweep import sweep
 def sync_command(ids: tuple[str, ...], source_options: tuple[str, ...], background: bool) -> None:
     """Fetch and build every source completely, or those named.
 
-    Exits with 1 if a source failed, is stale, or has pages that could not be loaded.
+    Exits with 1 if a source failed, is stale, or lacks pages because of an outage. Dead links are only reported.
     """
     runtime = open_runtime(source_options, builds_elsewhere=False)
     builds = Builds(runtime, runtime.settings.fresh_seconds if background else 0)
     if background:
-        _in_background(builds, ids)
+        _fill_orders(builds, list(map(Order.decode, sys.stdin)))
     else:
         sources = _named(builds, ids) if ids else _everything(builds)
         builds.embed([indexed for indexed in map(builds.build, sources) if indexed])
@@ -40,40 +42,51 @@ def sync_command(ids: tuple[str, ...], source_options: tuple[str, ...], backgrou
 
 def _everything(builds: Builds) -> list[Source]:
     runtime = builds.runtime
-    docsets = builds.report_installs(builds.attempt("docsets", runtime.docsets.update_all) or ())
-    if not (runtime.configured or docsets or builds.exit_code):
+    for warning in runtime.config.warnings:
+        output.complain(warning)
+    outcomes = builds.attempt("docsets", runtime.docsets.update_all) or []
+    builds.report_installs(outcomes)
+    listed = builds.attempt("sources", runtime.registry.listed)
+    if listed is None:
+        return runtime.configured
+    reported = {outcome.name for outcome in outcomes}
+    for name, _, reason in listed.unavailable:
+        if name not in reported:
+            builds.fail(name, reason)
+    if not (listed.sources or builds.exit_code):
         output.say("There is nothing to sync. Add documentation with `docshelf add` or `docshelf init`.")
-    taken = {source.id for source in runtime.configured}
-    return [*runtime.configured, *(docset for docset in docsets if docset.id not in taken)]
+    return listed.sources
 
 
 def _named(builds: Builds, ids: Sequence[str]) -> list[Source]:
     runtime = builds.runtime
     sources, docsets = [], []
-    for name in dict.fromkeys(name.lower() for name in ids):
-        source = _find(runtime, name)
-        if source and source.configuration:
+    for name in dict.fromkeys(ids):
+        source, docset = runtime.registry.find(name, builds.job), runtime.docsets.find(name)
+        if docset and source and source.key == docset.key:
+            docsets.append(docset.id)  # Installing it again updates it.
+        elif source:
             sources.append(source)
-        elif source or name in runtime.docsets.pending():
-            docsets.append(source.id if source else name)
+        elif name.lower() in runtime.docsets.pending():
+            docsets.append(name)
         else:
-            valid = [*(each.id for each in runtime.sources()), *runtime.docsets.pending()]
-            raise BadInput(f'Unknown source "{one_line(name)}". Valid sources: {", ".join(valid) or "none"}.')
+            listed = runtime.registry.listed()
+            valid = [*(each.id for each in listed.sources), *(each.name for each in listed.unavailable)]
+            raise unknown_source(name, valid)
     return [*sources, *builds.install(docsets)]
 
 
-def _find(runtime: Runtime, name: str) -> Source | None:
-    return next((source for source in runtime.configured if source.id == name), None) or runtime.docsets.find(name)
-
-
-def _in_background(builds: Builds, ids: Sequence[str]) -> None:
-    """Finish what a call had no time for. Several calls may ask for the same work, and one process does it."""
+def _fill_orders(builds: Builds, orders: list[Order]) -> None:
+    """Finish what a call had no time for. Several calls may order the same work, and one process does it."""
     if hasattr(os, "nice"):
         os.nice(10)
-    runtime = builds.runtime
-    sources = filter(None, (_find(runtime, name) for name in ids))
-    indexed_sources = [builds.build(source) for source in sources if _is_free(runtime, build_lock(source))]
-    builds.embed(list(filter(None, indexed_sources)), lambda indexed: _is_free(runtime, vectors_lock(indexed.source)))
+    runtime, built = builds.runtime, []
+    for order in orders:
+        with suppress(DocshelfError):  # A docset may have been removed since.
+            source = order.spec.open(runtime.registry.context)
+            if _is_free(runtime, build_lock(source)):
+                built.append(builds.build(source))
+    builds.embed(list(filter(None, built)), lambda indexed: _is_free(runtime, vectors_lock(indexed.source)))
 
 
 def _is_free(runtime: Runtime, lock: str) -> bool:

@@ -1,56 +1,66 @@
 """BuildFunction: builds one source completely. An exception returns the message to the queue, for another try."""
 
+import json
 import logging
 from dataclasses import replace
 from typing import Any
 
-from docshelf.build_queue import BuildQueue, Order
-from docshelf.building import open_runtime
+from docshelf.building import BuildQueue, open_runtime
 from docshelf.lambdas.invocation import Json, reported
 from docshelf.lambdas.renewal import renewal_job
-from docshelf_core.errors import OutOfTime, SourceError, StoreError
+from docshelf_core.build.orders import Order
+from docshelf_core.errors import BadInput, OutOfTime, SourceError, StoreError
 from docshelf_core.job import Job
 from docshelf_core.runtime import Runtime
 from docshelf_core.sources.base import Source
 
 log = logging.getLogger(__name__)
 
-MOST_ROUNDS = 12  # Lambda cuts a chain of invocations at about 16
+MOST_ROUNDS = 12  # Lambda cuts a chain of invocations at about 16.
+_BY_NAME = 1  # A message of this version names its source, as a person who orders a build would.
 
 
 @reported
 def handler(event: Json, context: Any) -> Json:
-    orders = [Order.parse(record["body"]) for record in event["Records"]]
-    return {order.source: _fill(order, context) for order in orders}
+    return dict(_fill(record["body"], context) for record in event["Records"])
 
 
-def _fill(order: Order, context: Any) -> str:
-    # Opened anew, so that it goes by what the store has now, not by what an earlier try left in memory.
+def _fill(message: str, context: Any) -> tuple[str, str]:
+    """Returns the source's id, and what became of it."""
+    # It is opened anew, so that it goes by what the store has now, and not by what an earlier try left in memory.
     runtime = open_runtime(builds_elsewhere=False)
     job = renewal_job(runtime, context)
+    fields = json.loads(message)
+    if fields.get("version") != _BY_NAME:
+        order = Order.decode(message)
+    elif named := runtime.registry.find(fields["source"], job):
+        order = Order(named.spec, round=fields.get("round", 1), fresh_after=fields.get("fresh_after"))
+    else:
+        return fields["source"], "no such source"
     # What the earlier rounds fetched stays fresh for this build, or a long one would never end.
     job = replace(job, fresh_after=order.fresh_after or job.fresh_after)
-    if (source := next((each for each in runtime.sources() if each.id == order.source), None)) is None:
-        return "no such source"  # removed since it was asked for
+    name = order.spec.kind
     try:
-        return _build(runtime, source, job)
+        source = order.spec.open(runtime.registry.context)
+        name = source.id
+        return name, _build(runtime, source, job)
     except OutOfTime:
         queue = BuildQueue.of(runtime.settings)
         if queue is None or order.round >= MOST_ROUNDS:
             raise
-        queue.send(Order(source.id, order.round + 1, job.fresh_after))
-        return "continued"
-    except SourceError as error:
+        queue.send(replace(order, round=order.round + 1, fresh_after=job.fresh_after))
+        return name, "continued"
+    except (SourceError, BadInput) as error:
         # A retry would hold up this source's later orders, and the warm-up asks again anyway.
-        log.error("Cannot build %s: %s", source.id, error)
-        return f"failed: {error}"
+        log.error("Cannot build %s: %s", name, error)
+        return name, f"failed: {error}"
 
 
 def _build(runtime: Runtime, source: Source, job: Job) -> str:
     indexed = runtime.packs.build(source, job)
     if indexed.unsaved:
         raise StoreError(indexed.unsaved)
-    runtime.add_vectors(indexed, job)
+    runtime.builder.add_vectors(indexed, job)
     if indexed.stale:
         raise SourceError(indexed.stale, "unreachable")
     return f"{indexed.pack.page_count} pages"

@@ -33,7 +33,7 @@ def create_handler(names: Sequence[str], *, mcp: bool) -> Handler:
     def warm() -> Json:
         """Take up the current packs. It is for the warm-up and the builder to ask the origins."""
         with ThreadPoolExecutor(8) as pool:
-            indexed_sources = list(filter(None, pool.map(runtime.packs.reload, runtime.sources())))
+            indexed_sources = list(filter(None, pool.map(runtime.packs.reload, runtime.registry.listed().sources)))
         if _SEARCHES.intersection(names):
             runtime.semantic.similar(indexed_sources, "load the model", [])
         return {"packs": {indexed.source.id: indexed.head.pack for indexed in indexed_sources}}

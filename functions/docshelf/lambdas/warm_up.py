@@ -30,11 +30,10 @@ def handler(_event: Json, context: Any) -> Json:
     job = renewal_job(_runtime, context)
     report: Json = {"current": [], "due": [], "warmed": [], "swept": 0, "failed": {}}
     sources = _runtime.configured
-    with _step("docsets", report):
-        for outcome in _runtime.docsets.update_all(job.within(_CHECK_SECONDS)):
-            if outcome.problem:
-                _fail(outcome.name, outcome.problem, report)
-        sources = _runtime.sources()
+    with _step("sources", report):
+        sources, unavailable = _runtime.registry.listed(job.within(_CHECK_SECONDS), update=True)
+        for name, _, reason in unavailable:
+            _fail(name, reason, report)
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(partial(_renew, job=job, report=report), sources))
     with _step("sweep", report):
@@ -54,7 +53,7 @@ def _renew(source: Source, job: Job, report: Json) -> None:
         except OutOfTime:
             indexed = None
         if indexed is None or _runtime.semantic.is_due(indexed, verify=True):
-            _runtime.builder.request(source)
+            _runtime.packs.build_later([source])
             report["due"].append(source.id)
         elif indexed.stale:
             raise SourceError(indexed.stale, "unreachable")

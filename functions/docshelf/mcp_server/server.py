@@ -22,7 +22,7 @@ from docshelf_core.config.schema import Config
 from docshelf_core.errors import BadInput, DocshelfError, one_line
 from docshelf_core.job import Job, Progress
 from docshelf_core.runtime import Runtime
-from docshelf_core.sources.site.source import SiteSource
+from docshelf_core.sources.base import Source
 
 Context = ServerRequestContext[Any]
 # Given a request and the seconds that its work may take, the job to do it under.
@@ -86,8 +86,10 @@ class _Handlers:
     ) -> None:
         self._runtime, self._names, self._make_job, self._may_change = runtime, names, make_job, may_change
         self._text_only = text_only
-        sites = [source for source in runtime.configured if isinstance(source, SiteSource)]
-        self._indexes = {site.index_url: site for site in sites if site.index_url}
+
+    @property
+    def _indexes(self) -> dict[str, Source]:
+        return {source.index_url: source for source in self._runtime.configured if source.index_url}
 
     async def list_tools(self, _context: Context, _params: object) -> types.ListToolsResult:
         config = self._runtime.config

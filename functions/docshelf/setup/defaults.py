@@ -12,7 +12,8 @@ def settle_defaults(file: ConfigFile, settings: Settings, keep: bool | None) -> 
         if keep is not None and keep != file.config().include_defaults:
             file.set("include_defaults", keep)
         return ""
-    runtime = Runtime(settings, load_config(DEFAULTS))
+    defaults = load_config(DEFAULTS)
+    runtime = Runtime(settings, lambda: defaults)
     if keep is None:
         keep = any(map(runtime.packs.reload, runtime.configured))
     ids = ", ".join(source.id for source in runtime.configured)

@@ -1,18 +1,17 @@
 """What changed between two versions: by the docs' own guides and changelogs, or by two docsets' entries."""
 
 from collections.abc import Iterator
-from functools import lru_cache
 
 from docshelf.toolkit.changes_since import Report, has_words
 from docshelf.toolkit.listing import closing, counted, fitting
+from docshelf.toolkit.named_pages import names_of
 from docshelf.toolkit.provenance import stale_notes
 from docshelf_core.errors import NotFound, one_line
-from docshelf_core.history.entries import entry_changes, installed_version
 from docshelf_core.history.releases import Release, releases
 from docshelf_core.history.versions import Version
 from docshelf_core.search.query import content_words
 from docshelf_core.shelf import ALL, Shelf
-from docshelf_core.sources.devdocs.source import DocsetSource
+from docshelf_core.sources.base import Source
 
 _VERSIONS_CHARS = 800
 
@@ -23,16 +22,16 @@ def between_versions(
     reading = shelf.read(url) if url else None
     sources = [reading.source] if reading else shelf.sources(source)
     missing = ""
-    if isinstance(docset := sources[0], DocsetSource) and len({each.id.partition("~")[0] for each in sources}) == 1:
-        installed = [each for each in shelf.runtime.docsets.sources() if each.docset.product == docset.docset.product]
-        old = installed_version(installed, first) if first else None
-        new = installed_version(installed, last) if last else docset
-        if old and new and not reading:
-            return _entries(old, new, query)
-        if not reading:
-            absent = [version.text for version, held in ((first, old), (last, new)) if version and not held]
-            missing = _not_installed(docset, absent, installed)
-            sources = [new or docset]
+    if not reading and (source.lower() != ALL or len({each.product_names[:1] for each in sources}) == 1):
+        try:
+            old = sources[0].at_version(first.text, shelf.job) if first else None
+            new = sources[0].at_version(last.text, shelf.job) if last else sources[0]
+        except NotFound as error:
+            missing = str(error)
+        else:
+            if old and new:
+                return _symbols(shelf, old, new, query)
+            sources = [new] if new and last else sources
 
     opened = shelf.open(sources)
     found = [
@@ -91,31 +90,18 @@ def _unknown_versions(found: list[Release], *asked: Version | None) -> Iterator[
         yield f"The docs have no section for version {' or '.join(unknown)}. They have: {_versions(found)}."
 
 
-def _not_installed(docset: DocsetSource, absent: list[str], installed: list[DocsetSource]) -> str:
-    product = docset.docset.product
-    held = ", ".join(f"{each.id} ({each.docset.release})" if each.docset.release else each.id for each in installed)
-    if not absent:
-        return f"To compare entries, pass fromVersion too. Installed: {held}."
-    return (
-        f"{product} {' and '.join(absent)} {'is' if len(absent) == 1 else 'are'} not installed, so entries cannot be "
-        f'compared. Installed: {held}. Add a version with install_docset, as "{product}~{absent[0]}".'
-    )
-
-
-def _entries(old: DocsetSource, new: DocsetSource, query: str) -> Report:
-    tally, body = _entry_lists(old, new, query)
-    narrowed = f' with "{one_line(query)}"' if query else ""
-    return Report(f"# Entries{narrowed} from {old.name} to {new.name}\n{tally}", body, f"\n\n{new.credit}", [])
-
-
-@lru_cache(4)
-def _entry_lists(old: DocsetSource, new: DocsetSource, query: str) -> tuple[str, str]:
+def _symbols(shelf: Shelf, old: Source, new: Source, query: str) -> Report:
+    """By name, so a symbol that only moved to another page is neither added nor removed."""
+    before, after = ({symbol.name: symbol for symbol in names_of(shelf, each).pack.symbols} for each in (old, new))
     counts, lines = [], []
-    for kind, source, entries in zip(("added", "removed"), (new, old), entry_changes(old, new), strict=True):
-        kept = [entry for entry in entries if has_words(f"{entry.name} {entry.type}", query)]
+    for kind, own, other in (("added", after, before), ("removed", before, after)):
+        kept = [each for name, each in own.items() if name not in other and has_words(f"{name} {each.kind}", query)]
         counts.append(f"{len(kept)} {kind}")
-        lines += [f"## {kind.capitalize()}"] * bool(kept)
-        for entry in kept:
-            page, mark, anchor = entry.path.partition("#")
-            lines.append(f"- {one_line(entry.name, 200)} — {source.url(page)}{mark}{anchor.replace(' ', '%20')}")
-    return f"{', '.join(counts)}.", "\n".join(lines)
+        if kept:
+            lines.append(f"## {kind.capitalize()}")
+        for symbol in kept:
+            anchor = f"#{symbol.anchor.replace(' ', '%20')}" if symbol.anchor else ""
+            lines.append(f"- {one_line(symbol.name, 200)} — {symbol.page}{anchor}")
+    narrowed = f' with "{one_line(query)}"' if query else ""
+    heading = f"# Entries{narrowed} from {old.name} to {new.name}\n{', '.join(counts)}."
+    return Report(heading, "\n".join(lines), f"\n\n{new.credit}", [])

@@ -10,10 +10,9 @@ from docshelf.toolkit.listing import closing, counted, fitting, source_title
 from docshelf.toolkit.provenance import checked, moment, stale_notes
 from docshelf_core.errors import NotFound, StoreError, one_line
 from docshelf_core.history.ledger import MAX_REVISIONS, Change, Ledger, day
-from docshelf_core.history.observer import Observed
+from docshelf_core.history.recorder import SourceHistory
 from docshelf_core.packs.store import IndexedSource
-from docshelf_core.reader import places
-from docshelf_core.shelf import Shelf
+from docshelf_core.shelf import ALL, Shelf
 from docshelf_core.sources.addresses import page_key
 
 DAY_SECONDS = 86400
@@ -82,10 +81,14 @@ def page_changes(shelf: Shelf, source: str, url: str, start: float, query: str) 
     return Report(heading, "\n\n".join(map(_diff, changes)), ending, stale_notes([indexed]) + notes)
 
 
-def _page_history(shelf: Shelf, source: str, url: str) -> tuple[IndexedSource, str, list[Change], Observed, list[str]]:
+def _page_history(
+    shelf: Shelf, source: str, url: str
+) -> tuple[IndexedSource, str, list[Change], SourceHistory, list[str]]:
     """A removed page is known only to the history."""
     reference = url.partition("#")[0]
-    for owner, address in places(reference, shelf.sources(source)):
+    for owner, address in shelf.locate(
+        reference, shelf.sources_for(reference) if source == ALL else shelf.sources(source)
+    ):
         notes: list[str] = []
         indexed = shelf.open([owner]).indexed_sources[0]
         history = observed(shelf, indexed, notes)
@@ -114,12 +117,12 @@ def _diff(change: Change) -> str:
     return f"{heading}\n{change.diff or f'Its diff is no longer kept. Sections: {titles}'}"
 
 
-def observed(shelf: Shelf, indexed: IndexedSource, notes: list[str]) -> Observed:
+def observed(shelf: Shelf, indexed: IndexedSource, notes: list[str]) -> SourceHistory:
     """A source's history, with a note where it is not whole."""
     try:
-        history = shelf.runtime.history.of(indexed)
+        history = shelf.history(indexed)
     except StoreError as error:
-        history, problem = Observed(None, None), f"cannot be read: {one_line(error, 300)}"
+        history, problem = SourceHistory(None, None), f"cannot be read: {one_line(error, 300)}"
     else:
         problem = f"lacks the newest revision: {one_line(indexed.unsaved, 300)}" if indexed.unsaved else ""
         if history.observation and history.observation.blobs and not history.ledger:
@@ -130,11 +133,11 @@ def observed(shelf: Shelf, indexed: IndexedSource, notes: list[str]) -> Observed
     return history
 
 
-def coverage(history: Observed, start: float) -> str:
+def coverage(history: SourceHistory, start: float) -> str:
     return " ".join(_coverage(history, start))
 
 
-def _coverage(history: Observed, start: float) -> Iterator[str]:
+def _coverage(history: SourceHistory, start: float) -> Iterator[str]:
     if (observation := history.observation) is None:
         yield "Nothing is on record."
         return

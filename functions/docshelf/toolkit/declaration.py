@@ -22,6 +22,8 @@ A = TypeVar("A", bound=Arguments)
 
 @dataclass
 class Result:
+    """What a tool's function returns."""
+
     text: str
     data: Mapping[str, Any] | None = None  # given exactly when the tool declares an `output`
     notes: list[str] = field(default_factory=list)  # put before the text, and in the data as `notes`
@@ -29,6 +31,8 @@ class Result:
 
 @dataclass(frozen=True)
 class Answer:
+    """The outcome of a call, as every way in passes it on."""
+
     text: str
     data: dict[str, Any] | None = None
     error: Exception | None = None
@@ -37,6 +41,8 @@ class Answer:
 
 @dataclass(frozen=True)
 class Tool(Generic[A]):
+    """One tool: its arguments, its function, and what callers are told about it."""
+
     name: str
     title: str
     description: str
@@ -45,31 +51,37 @@ class Tool(Generic[A]):
     output: type | None = None  # a TypedDict, with `notes: NotRequired[list[str]]`
     available: Callable[[Config], bool] = lambda config: True
     choices: Callable[[Config], str] = lambda config: ""  # configured values, for the description
+    positional: tuple[str, ...] = ()  # Optional arguments that its command takes by position, as it does required ones.
     read_only: bool = True
     destructive: bool = False
     cost: int = 1  # in units of a client's rate limit
     local_seconds: float = CALL_SECONDS  # how long it may take where no gateway cuts it off
 
     def call(self, runtime: Runtime, given: Mapping[str, Any], job: Job) -> Answer:
+        """Run the tool. Every failure becomes an answer."""
         if runtime.settings.verbose:
             log.info("tool invoked: %s", self.name)
         try:
-            arguments, notes = self.arguments.parse(given)
-            shelf = Shelf(runtime, job)
             try:
-                result = self.run(shelf, arguments)
+                return self.answer(Shelf(runtime, job), given)
             except PackDamaged as damage:
-                runtime.blob_cache.discard(damage.name)
-                runtime.packs.forget(damage.name)
-                result = self.run(shelf, arguments)
+                runtime.packs.discard(damage.name)
+                return self.answer(Shelf(runtime, job), given)
         except DocshelfError as error:
             return Answer(" ".join(str(error).splitlines()), error=error)
         except Exception as error:
             log.exception("%s failed", self.name)
-            return Answer(
-                f"{self.name} failed on a fault in docshelf ({type(error).__name__}); see its log.", error=error
-            )
+            message = f"{self.name} failed on a fault in docshelf ({type(error).__name__}); see its log."
+            return Answer(message, error=error)
+
+    def answer(self, shelf: Shelf, given: Mapping[str, Any]) -> Answer:
+        """Run the tool inside a call that is under way. A failure is raised."""
+        arguments, notes = self.arguments.parse(given)
+        result = self.run(shelf, arguments)
         notes += result.notes
-        text = "".join(f"Note: {note}\n" for note in notes) + "\n" + result.text if notes else result.text
-        data = None if result.data is None else {**result.data, **({"notes": notes} if notes else {})}
+        text, data = result.text, None if result.data is None else dict(result.data)
+        if notes:
+            text = "".join(f"Note: {note}\n" for note in notes) + "\n" + text
+        if notes and data is not None:
+            data["notes"] = notes
         return Answer(text, data, fresh_until=shelf.fresh_until if shelf.complete and self.read_only else 0)

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from docshelf.toolkit.provenance import checked, not_loaded
 from docshelf_core.errors import BadInput, one_line
-from docshelf_core.shelf import Opened
+from docshelf_core.packs.store import Opened
 from docshelf_core.sources.base import PageInfo, Source
 
 LIST_CHARS = 46_000  # leaves room for a heading and notes under the 50,000 that clients accept

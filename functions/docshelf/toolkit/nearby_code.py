@@ -25,11 +25,9 @@ Tally = Counter[tuple[str, str]]  # blocks, by language and caption
 
 def nearby_code(shelf: Shelf, reading: Reading, wants: Callable[[str, str], bool]) -> list[tuple[PageInfo, Tally]]:
     """Pages with wanted blocks, each with its tally of those."""
-    indexed = shelf.runtime.packs.held(reading.source)
+    indexed = shelf.held(reading.source)
     try:
-        indexed = (
-            indexed or Shelf(shelf.runtime, shelf.job.within(_WAIT_SECONDS)).open([reading.source]).indexed_sources[0]
-        )
+        indexed = indexed or shelf.within(_WAIT_SECONDS).open([reading.source]).indexed_sources[0]
     except SourceError:
         indexed = None
     if indexed is None or indexed.head.partial:

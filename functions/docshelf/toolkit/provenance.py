@@ -6,10 +6,12 @@ from collections.abc import Sequence
 from typing_extensions import TypedDict
 
 from docshelf_core.errors import FailureKind, one_line
-from docshelf_core.packs.store import IndexedSource
+from docshelf_core.packs.store import Failure, IndexedSource
 from docshelf_core.reader import Reading
-from docshelf_core.shelf import Failure
 from docshelf_core.sources.base import PageInfo, Part
+
+_FAILURES_SHOWN = 5
+_REASON_CHARS = 240
 
 
 class PageEntry(TypedDict):
@@ -40,16 +42,32 @@ def page_entry(info: PageInfo, source: str) -> PageEntry:
 
 
 def failed_sources(failures: Sequence[Failure]) -> list[FailedSource]:
-    return [{"source": each.source, "part": each.part, "reason": each.reason, "kind": each.kind} for each in failures]
+    return [
+        {"source": each.source, "part": each.part, "reason": one_line(each.reason, _REASON_CHARS), "kind": each.kind}
+        for each in failures[:_FAILURES_SHOWN]
+    ]
 
 
 def not_loaded(failures: Sequence[Failure]) -> str:
-    """A closing section for the text, or nothing."""
+    """One closing line for the text, however many sources failed; or nothing."""
     if not failures:
         return ""
+    first = failures[0]
     advice = "; retry shortly" if any(failure.kind == "unreachable" for failure in failures) else ""
-    lines = "".join(f"\n- {each.source} ({each.part}): {one_line(each.reason, 300)}" for each in failures)
-    return f"\n\n## Sources not loaded\nWhat these hold is missing above, which is no gap in the docs{advice}.{lines}"
+    names = some_names([failure.source for failure in failures])
+    reason = one_line(first.reason, _REASON_CHARS)
+    if len({failure.source for failure in failures}) > 1:
+        reason = f"{first.source}: {reason}"
+    return f"\nSources not loaded, in whole or in part: {names} ({reason}). That is no gap in the docs{advice}."
+
+
+def some_names(names: Sequence[str]) -> str:
+    """The first few, and how many more there are."""
+    distinct = list(dict.fromkeys(names))
+    more = len(distinct) - _FAILURES_SHOWN
+    return ", ".join(one_line(name, 64) for name in distinct[:_FAILURES_SHOWN]) + (
+        f" and {more} more" if more > 0 else ""
+    )
 
 
 def moment(timestamp: float) -> str:
@@ -57,15 +75,15 @@ def moment(timestamp: float) -> str:
 
 
 def checked(indexed_sources: Sequence[IndexedSource]) -> str:
-    """When the least recently confirmed of them was. A folder is looked at on every call."""
-    return moment(min(time.time() if each.source.is_watched else each.head.checked_at for each in indexed_sources))
+    """When the least recently confirmed of them was."""
+    return moment(min(indexed.checked_at for indexed in indexed_sources))
 
 
 def stale_notes(indexed_sources: Sequence[IndexedSource]) -> list[str]:
     stale = [indexed for indexed in indexed_sources if indexed.stale]
     if not stale:
         return []
-    return [_stale(", ".join(indexed.source.id for indexed in stale), checked(stale), stale[0].stale)]
+    return [_stale(some_names([indexed.source.id for indexed in stale]), checked(stale), stale[0].stale)]
 
 
 def reading_notes(reading: Reading) -> list[str]:
@@ -78,7 +96,7 @@ def _stale(what: str, when: str, reason: str) -> str:
 
 def source_line(reading: Reading) -> str:
     source, info = reading.source, reading.info
-    when = moment(time.time() if source.is_watched else reading.checked_at)
+    when = moment(reading.checked_at)
     credit = f" · {source.credit} · {info.upstream}".removesuffix(" · ") if source.credit else ""
     return f"Source: {source.id} · checked {when}{credit}"
 

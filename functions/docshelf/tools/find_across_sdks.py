@@ -13,12 +13,12 @@ from docshelf.toolkit.listing import LIST_CHARS, closing, counted, fitting, page
 from docshelf.toolkit.provenance import FailedSource, PageEntry, checked, failed_sources, page_entry, stale_notes
 from docshelf.tools.search_docs import Unverified
 from docshelf_core.errors import one_line
-from docshelf_core.packs.store import IndexedSource
+from docshelf_core.packs.store import IndexedSource, Opened
 from docshelf_core.packs.terms import stem
 from docshelf_core.search.platforms import scope
 from docshelf_core.search.query import STOP_WORDS, content_words, parse_query
 from docshelf_core.search.topics import Topic, TopicPage, make_topic, pages_about
-from docshelf_core.shelf import Opened, Shelf
+from docshelf_core.shelf import Shelf
 from docshelf_core.sources.base import PageInfo, Source
 
 # These frame a comparison, and name no topic unless a page's title has them next to the word before or after.

@@ -25,9 +25,11 @@ from docshelf.toolkit.provenance import FailedSource, PageEntry, checked, failed
 from docshelf_core.errors import one_line
 from docshelf_core.packs.derived import per_pack
 from docshelf_core.packs.pack import Pack
+from docshelf_core.packs.store import IndexedSource
 from docshelf_core.shelf import ALL, Shelf
 from docshelf_core.sources.base import PageInfo, Source
 
+_LEFT_OUT_SHOWN = 4
 TOP_LEVEL = "(top level)"
 Mode = Literal["sections", "pages"]
 
@@ -88,7 +90,19 @@ def list_docs(shelf: Shelf, arguments: ListDocs) -> Result:
     ending = closing(opened)
     fill = _list_pages if data["mode"] == "pages" else _list_sections
     lines = fill(data, sections, arguments, LIST_CHARS - len(ending)) if sections else []
-    return Result("\n".join([data["message"], *lines]) + ending, data, stale_notes(opened.indexed_sources))
+    notes = stale_notes(opened.indexed_sources) + _left_out(opened.indexed_sources)
+    return Result("\n".join([data["message"], *lines]) + ending, data, notes)
+
+
+def _left_out(indexed_sources: list[IndexedSource]) -> list[str]:
+    """What the list lacks for good, such as dead links and files of a kind that cannot be read."""
+    notes = [
+        f"{indexed.source.id}: {one_line(missing.reason, 240)}"
+        for indexed in indexed_sources
+        for missing in indexed.pack.missing
+        if missing.kind == "file"
+    ]
+    return notes[:_LEFT_OUT_SHOWN]
 
 
 @per_pack

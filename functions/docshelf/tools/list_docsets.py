@@ -6,7 +6,7 @@ from pydantic import Field
 
 from docshelf.toolkit.arguments import Arguments
 from docshelf.toolkit.declaration import Result, Tool
-from docshelf.toolkit.docset_access import FIRST_USE_SECONDS, cache_place, prepare, serves_docsets
+from docshelf.toolkit.named_pages import FIRST_USE_SECONDS, serves_docsets, unavailable_notes
 from docshelf_core.errors import BadInput, one_line
 from docshelf_core.shelf import Shelf
 from docshelf_core.sources.devdocs.catalog import Docset, filtered
@@ -15,22 +15,26 @@ CATALOG_ROWS = 30
 
 
 class ListDocsets(Arguments):
+    """The arguments of `list_docsets`."""
+
     installed: bool = True
     filter: str = Field("", max_length=100)
 
 
 def list_docsets(shelf: Shelf, arguments: ListDocsets) -> Result:
-    notes, words = prepare(shelf), arguments.filter
+    notes, words = unavailable_notes(shelf), arguments.filter
     if arguments.installed:
-        if found := filtered([source.docset for source in shelf.runtime.docsets.sources()], words):
+        if others := ", ".join(source.id for source in shelf.docsets.others()):
+            notes.append(f"Other projects have {one_line(others, 600)}, which a call can name.")
+        if found := filtered([source.docset for source in shelf.docsets.sources()], words):
             return Result(_table(found), notes=notes)
         matching = f' matching "{one_line(words)}"' if words else ""
         advice = "Use list_docsets with installed=false and a filter to find one, then install_docset."
-        return Result(f"No installed docsets{matching} in {cache_place(shelf)}. {advice}", notes=notes)
+        return Result(f"No installed docsets{matching} in {shelf.cache_place}. {advice}", notes=notes)
 
     if not words:
         raise BadInput("filter is required when installed=false (the catalog has 800+ docsets).")
-    catalog = shelf.runtime.docsets.catalog(shelf.job)
+    catalog = shelf.docsets.catalog(shelf.job)
     if catalog.stale:
         shelf.complete = False
         notes.append(f"This is a stale copy of the catalog: {catalog.stale}")

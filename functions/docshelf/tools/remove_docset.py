@@ -4,21 +4,28 @@ from pydantic import Field
 
 from docshelf.toolkit.arguments import Arguments
 from docshelf.toolkit.declaration import Result, Tool
-from docshelf.toolkit.docset_access import serves_docsets
+from docshelf.toolkit.named_pages import serves_docsets
 from docshelf_core.shelf import Shelf
 
 
 class RemoveDocset(Arguments):
+    """The arguments of `remove_docset`."""
+
     slug: str = Field(min_length=1, max_length=100)
 
 
 def remove_docset(shelf: Shelf, arguments: RemoveDocset) -> Result:
-    docsets = shelf.runtime.docsets
+    docsets = shelf.docsets
     pending = docsets.pending()
-    source = docsets.remove(arguments.slug)
-    shelf.runtime.packs.remove(source)
-    listed = f"docshelf.toml lists {source.id}, so it will be installed again on its next use."
-    return Result(f"Removed {source.id}.", notes=[listed] if docsets.pending() != pending else [])
+    source, is_deleted = docsets.remove(arguments.slug)
+    notes = []
+    if is_deleted:
+        shelf.remove_pack(source)
+    else:
+        notes.append("Another project uses it, so its files stay in the cache.")
+    if docsets.pending() != pending or source in docsets.sources():
+        notes.append(f"docshelf.toml lists {source.id}, so it will be installed again on its next use.")
+    return Result(f"Removed {source.id}.", notes=notes)
 
 
 TOOL = Tool(

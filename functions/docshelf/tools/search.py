@@ -1,106 +1,143 @@
-"""search: entries of the installed docsets by name, or else passages of their pages."""
+"""search: symbols by name, or else sections whose text matches."""
 
 from pydantic import Field
 
 from docshelf.toolkit.arguments import Arguments
 from docshelf.toolkit.declaration import Result, Tool
-from docshelf.toolkit.docset_access import FIRST_USE_SECONDS, cache_place, installed_slugs, prepare, serves_docsets
+from docshelf.toolkit.named_pages import FIRST_USE_SECONDS, serves_docsets, source_ids, symbol_path, unavailable_notes
+from docshelf.toolkit.provenance import stale_notes
 from docshelf_core.errors import NotFound, SourceError, one_line
 from docshelf_core.packs.names import Fit, search_names
+from docshelf_core.packs.store import IndexedSource
 from docshelf_core.search.engine import Hit, rank
 from docshelf_core.shelf import Shelf
-from docshelf_core.sources.devdocs.archive import Entry
-from docshelf_core.sources.devdocs.source import DocsetSource
+from docshelf_core.sources.base import Source, Symbol
 
-_TEXT_ROWS = 10  # past these, passages only share a word with the query
+_TEXT_ROWS = 10  # Past these, passages only share a word with the query.
 _ROWS_PER_PAGE = 4
 _PAGE_SHARE, _API_FAVOUR = 0.25, 1.2
+_FAILURES_SHOWN = 3
 
 
-class Search(Arguments):
+class SearchArguments(Arguments):
+    """The arguments of `search`."""
+
     query: str = Field(min_length=1, max_length=300)
-    docsets: list[str] = Field([], max_length=50, description="Default: all installed")
+    docsets: list[str] = Field([], max_length=50, description="Or any sources. Default: all")
     limit: int = Field(20, ge=1, le=100)
 
 
-def search(shelf: Shelf, arguments: Search) -> Result:
-    notes, query, limit = prepare(shelf), arguments.query, arguments.limit
+def search(shelf: Shelf, arguments: SearchArguments) -> Result:
+    notes, query, limit = unavailable_notes(shelf), arguments.query, arguments.limit
     sources = _chosen(shelf, arguments.docsets, notes)
-    matches = search_names([source.index.names for source in sources], query)
-    wanted = matches[: 2 * limit + 1]  # an index can list an entry twice
-    rows = [_row(sources[position], sources[position].index[match.entry]) for match, position in wanted]
+    named = [indexed for indexed in _with_names(shelf, sources) if indexed.pack.symbols]
+    matches = search_names([indexed.pack.symbols.fuzzy_index(indexed.source.root) for indexed in named], query)
+    rows = []
+    for match, position in matches[: 2 * limit + 1]:  # A source can list a name twice.
+        rows.append(_row(named[position].source, named[position].pack.symbols.matched(match.entry)))
+    notes += stale_notes(named)
+
     best, remarks = matches[0][0].fit if matches else None, []
     if best is Fit.TYPO:
         remarks.append("[no name is spelt that way — these are the nearest]")
     elif (best is None or best >= Fit.INSIDE) and (from_text := _text_rows(shelf, sources, query, notes)):
         rows = rows + from_text if best is not None and best < Fit.ABBREVIATION else from_text + rows
         remarks.append(f"[{'no' if best is None else 'no close'} name matches, so page text was searched]")
-    rows = list(dict.fromkeys(rows))
+    rows, notes = list(dict.fromkeys(rows)), list(dict.fromkeys(notes))
+    if not rows and shelf.complete:
+        shelf.record_gap(query, [source.id for source in sources] if arguments.docsets else ())
     if not rows:
-        slugs = ", ".join(source.id for source in sources)
-        return Result(
-            f'No matches for "{one_line(query)}" in: {slugs}. Try a shorter query or another docset.', notes=notes
-        )
+        ids = one_line(", ".join(source.id for source in sources), 1000)
+        message = f'No matches for "{one_line(query)}" in: {ids}. Try a shorter query or another docset.'
+        return Result(message, notes=notes)
     if len(rows) > limit:
         remarks.append(f"[showing {limit} — call search again with a higher limit for more]")
+    shown = {row.partition("\t")[0] for row in rows[:limit]}
+    # A package's id does not say which version is in use.
+    remarks += [f"[{each.credit}]" for each in sources if each.id in shown and each.outline_first and each.credit]
     return Result("\n".join(["slug\ttype\tname\tpath", *rows[:limit], *remarks]), notes=notes)
 
 
-def _chosen(shelf: Shelf, names: list[str], problems: list[str]) -> list[DocsetSource]:
-    docsets = shelf.runtime.docsets
-    found = {name: docsets.find(name) for name in names if name}
-    if missing := ", ".join(one_line(name) for name, source in found.items() if source is None):
-        raise NotFound(" ".join([f"Not installed: {missing}. Installed: {installed_slugs(shelf)}.", *problems]))
-    if sources := list(dict.fromkeys(filter(None, found.values()))) or docsets.sources():
-        return sources
-    refusal = f"No docsets installed in {cache_place(shelf)}. Install one first with install_docset."
+def _chosen(shelf: Shelf, names: list[str], problems: list[str]) -> list[Source]:
+    found = {name: shelf.namesakes(name) for name in names if name}
+    if missing := ", ".join(one_line(name) for name, sources in found.items() if not sources):
+        raise NotFound(" ".join([f"Not installed: {missing}. Installed: {source_ids(shelf)}.", *problems]))
+    if sources := [source for sources in found.values() for source in sources] or shelf.listed.sources:
+        return list(dict.fromkeys(sources))
+    refusal = f"No docsets installed in {shelf.cache_place} for this project. Install one first with install_docset."
     raise NotFound(" ".join([refusal, *problems]))
 
 
-def _text_rows(shelf: Shelf, sources: list[DocsetSource], query: str, notes: list[str]) -> list[str]:
+def _with_names(shelf: Shelf, sources: list[Source]) -> list[IndexedSource]:
+    """Their packs, without waiting for any text that the names do not need."""
+    found = {source: shelf.outline(source) for source in sources}
+    # Few sites have symbols. Beside sources that do, a site that is known to have none is not checked for them.
+    skips_sites = any(found.values())
+    unopened = [
+        source
+        for source, indexed in found.items()
+        if indexed is None and not (skips_sites and source.expires and not _has_symbols(shelf.held(source)))
+    ]
+    if unopened:
+        try:
+            found |= {indexed.source: indexed for indexed in shelf.open(unopened).indexed_sources}
+        except SourceError:
+            if not skips_sites:
+                raise
+            shelf.complete = False
+    return list(filter(None, found.values()))
+
+
+def _has_symbols(indexed: IndexedSource | None) -> bool:
+    return indexed is not None and bool(indexed.pack.symbols)
+
+
+def _text_rows(shelf: Shelf, sources: list[Source], query: str, notes: list[str]) -> list[str]:
     try:
-        opened = shelf.open(list(sources))
+        opened = shelf.open(sources)
     except SourceError as error:
         shelf.complete = False
         notes.append(f"Only names were searched. {error}")
         return []
-    notes += [f"Only names were searched in {failure.source}: {failure.reason}" for failure in opened.failures]
-    ranking = rank(shelf.with_vectors(opened.indexed_sources), query, 2 * _TEXT_ROWS, shelf.runtime.semantic)
+    for failure in opened.failures[:_FAILURES_SHOWN]:
+        notes.append(f"Only names were searched in {failure.source}: {one_line(failure.reason, 300)}")
+    notes += stale_notes(opened.indexed_sources)
+    ranking = rank(shelf.with_vectors(opened.indexed_sources), query, 2 * _TEXT_ROWS, shelf.semantic)
     if ranking.seems_absent:
         return []
-    by_id = {source.id: source for source in sources}
-    scored = [row for hit in ranking.hits for row in _scored_rows(by_id[hit.indexed.source.id], hit)]
+    scored = [row for hit in ranking.hits for row in _scored_rows(hit)]
     return list(dict.fromkeys(row for _, row in sorted(scored, key=lambda each: -each[0])))[:_TEXT_ROWS]
 
 
-def _scored_rows(source: DocsetSource, hit: Hit) -> list[tuple[float, str]]:
-    """A page's best sections. Who searches for names wants API entries more than prose about them."""
-    info, rows = hit.info, []
-    entries = {entry.path: entry for entry in source.index.on(info.path)}
+def _scored_rows(hit: Hit) -> list[tuple[float, str]]:
+    """A page's best sections. Someone who searches for names wants API entries more than prose about them."""
+    source, pack, info = hit.indexed.source, hit.indexed.pack, hit.info
+    symbols = {symbol.anchor: symbol for symbol in pack.symbols.on_page(info.url)}
+    rows = []
     for chunk_id, fit in hit.chunks.items():
-        chunk = hit.indexed.pack.chunk(chunk_id)
-        path = f"{info.path}#{chunk.anchor}" if chunk.anchor else info.path
+        chunk = pack.chunk(chunk_id)
         score = (1 - _PAGE_SHARE) * fit + _PAGE_SHARE * hit.score
-        if (entry := entries.get(path)) and " " not in entry.name:
-            rows.append((score * _API_FAVOUR, _row(source, entry)))
+        symbol = symbols.get(chunk.anchor)
+        if symbol and " " not in symbol.name:
+            rows.append((score * _API_FAVOUR, _row(source, symbol)))
         else:
             name = " › ".join(filter(None, [info.title, one_line(chunk.heading.rpartition(" › ")[2], 80)]))
-            rows.append((score, _row(source, Entry(name, path, info.section))))
+            rows.append((score, _row(source, Symbol(name, info.url, chunk.anchor, info.section))))
     return sorted(rows, reverse=True)[:_ROWS_PER_PAGE]
 
 
-def _row(source: DocsetSource, entry: Entry) -> str:
-    return f"{source.id}\t{entry.type or '-'}\t{entry.name}\t{entry.path}"
+def _row(source: Source, symbol: Symbol) -> str:
+    return f"{source.id}\t{one_line(symbol.kind) or '-'}\t{one_line(symbol.name, 300)}\t{symbol_path(source, symbol)}"
 
 
 TOOL = Tool(
     name="search",
-    title="Search docsets by name",
+    title="Search by name",
     description=(
-        "Find an API name in the installed DevDocs docsets. Forgives typos, and searches page text if no name matches. "
-        "Pass a row's slug and path to read."
+        "Find an API name in docsets, packages and other sources. Forgives typos, and searches page text if no name "
+        "matches. Pass a row's slug and path to read."
     ),
-    arguments=Search,
+    arguments=SearchArguments,
     run=search,
     available=serves_docsets,
     cost=2,

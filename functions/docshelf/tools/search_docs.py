@@ -18,12 +18,12 @@ from docshelf.toolkit.provenance import (
 )
 from docshelf.toolkit.search_listing import fitted
 from docshelf_core.errors import SourceError, one_line
-from docshelf_core.packs.store import IndexedSource
+from docshelf_core.packs.store import IndexedSource, Opened
 from docshelf_core.search.coverage import plain
 from docshelf_core.search.engine import Ranking, rank
 from docshelf_core.search.passages import PASSAGE_CHARS, Passage, passages
 from docshelf_core.search.platforms import Scope, scope
-from docshelf_core.shelf import ALL, Opened, Shelf
+from docshelf_core.shelf import ALL, Shelf
 
 MAX_EXCERPTS = 5
 _DEFAULT_CHARS = 5000
@@ -74,7 +74,7 @@ def search_docs(shelf: Shelf, arguments: SearchDocs) -> Result:
     opened = shelf.open(sources)
     scoped = scope(arguments.query, sources, opened.indexed_sources)
     indexed_sources = shelf.with_vectors(_in_scope(opened, scoped))
-    ranking = rank(indexed_sources, scoped.topic, arguments.limit, shelf.runtime.semantic, scoped.favoured)
+    ranking = rank(indexed_sources, scoped.topic, arguments.limit, shelf.semantic, scoped.favoured)
 
     budget = arguments.max_chars or _DEFAULT_CHARS + 250 * max(0, arguments.limit - 8)
     size = min(PASSAGE_CHARS, (budget - 300) // 5 + 40) if budget < _DEFAULT_CHARS else PASSAGE_CHARS
@@ -122,7 +122,7 @@ def _ranking_notes(shelf: Shelf, indexed_sources: list[IndexedSource], ranking: 
         notes.append(
             "The docs may not cover this: no passage matches much of the query. These are only the nearest pages."
         )
-    semantic = shelf.runtime.semantic
+    semantic = shelf.semantic
     if not semantic.enabled:
         notes.append("Lexical search only: the embedding model is off.")
     elif waiting := [indexed.source.id for indexed in indexed_sources if semantic.is_due(indexed)]:

@@ -9,7 +9,6 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
 from docshelf import __version__
-from docshelf.status import SourceStatus, source_statuses
 from docshelf.toolkit.declaration import CALL_SECONDS
 from docshelf.web.access import caller_of
 from docshelf.web.traffic import Traffic
@@ -17,6 +16,7 @@ from docshelf.workers import on_worker
 from docshelf_core.errors import DocshelfError, StoreError
 from docshelf_core.runtime import Runtime
 from docshelf_core.shelf import Shelf
+from docshelf_core.status import SourceStatus, source_statuses
 
 _REMOTE_SECONDS = 10  # between looks at a store that bills each read
 _NOT_READY = ("shutting_down", "saturated", "unavailable", "starting")

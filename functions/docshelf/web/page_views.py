@@ -30,9 +30,7 @@ class Search(Arguments):
 
 def search(shelf: Shelf, arguments: Search) -> Result:
     """The answer that an agent gets, with its excerpts rendered too."""
-    answer = search_docs.TOOL.call(shelf.runtime, arguments.model_dump(), shelf.job)
-    if answer.error:
-        raise answer.error
+    answer = search_docs.TOOL.answer(shelf, arguments.model_dump())
     data = answer.data or {}
     excerpts = [each | {"html": _html(_TABLE_END.sub("\\g<0>\n", each["excerpt"]), shelf)} for each in data["excerpts"]]
     return Result("", data | {"excerpts": excerpts, "text": answer.text})

@@ -1,13 +1,16 @@
 """Deciding when a pack is good enough, and how long a caller waits for a better one."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from typing import NamedTuple
 
-from docshelf_core.errors import Busy, OutOfTime, SourceError, StoreError
+from docshelf_core.build.builder import Builder
+from docshelf_core.build.orders import OrderSender
+from docshelf_core.errors import AccessDenied, Busy, DocshelfError, OutOfTime, SourceError, StoreError
 from docshelf_core.job import Job
-from docshelf_core.packs.heads import build_lock
+from docshelf_core.packs.heads import FailedAttempt, Head, build_lock
 from docshelf_core.packs.store import IndexedSource, PackStore
 from docshelf_core.settings import RETENTION_SECONDS
 from docshelf_core.sources.base import Source
@@ -15,181 +18,335 @@ from docshelf_core.store.base import Stores
 from docshelf_core.store.locking import locked
 from docshelf_core.store.manifest import LOOK_AGAIN_SECONDS
 
-REBUILDING = "a newer version is being indexed"
-_FIRST_BUILD_SECONDS = 18  # a caller with no pack at all waits this long, then takes titles only
-_REFRESH_SECONDS = 11  # a caller with an older pack waits this long
-_RETRY_SECONDS = 30  # how soon what failed is tried again
-_BUILDER_START_SECONDS = 10  # a builder that has not begun by then has died
-_LOOK_SECONDS = 0.1
+FIRST_BUILD_SECONDS = 18  # A caller with no pack waits this long, and then takes the outline.
+REFRESH_SECONDS = 2  # A caller with an older pack waits this long.
+_SLOW_SECONDS = 1  # After a failure that took longer, callers leave the next attempts to a builder.
+_DOWN_SECONDS = 600  # They do so for this long, which each failure of the builder renews.
+_RETRY_SECONDS = 30  # A caller repeats any other failed attempt after this long.
+_CLOCK_SLACK_SECONDS = 60  # A check that is dated further ahead was made with a wrong clock.
+_BUILDER_START_SECONDS = 10  # A builder that has not begun by then has died.
+_POLL_SECONDS = 0.1
+_THREADS = 16
+_REBUILDING = "a newer version is being indexed"
 
 
-def needs_builder(indexed: IndexedSource) -> bool:
-    return indexed.head.partial or indexed.stale == REBUILDING
+class _Attempt(NamedTuple):
+    result: IndexedSource | DocshelfError
+    needs_builder: bool = False
+
+
+class _StillBuilding(OutOfTime):
+    """The source has changed, and the time ran out in the build and not in the check."""
 
 
 class PackCache:
-    def __init__(self, pack_store: PackStore, stores: Stores) -> None:
-        self.pack_store, self._locks, self._remote = pack_store, stores.locks, stores.remote
+    """The packs that this process holds, by their source's key. It refreshes them as callers need them."""
+
+    def __init__(self, stores: Stores, pack_store: PackStore, builder: Builder, orders: OrderSender | None) -> None:
+        self._stores, self._pack_store, self._builder, self._orders = stores, pack_store, builder, orders
+        self._held: dict[str, IndexedSource] = {}
         self._looked_at: dict[str, float] = {}
-        self._indexed_sources: dict[str, IndexedSource] = {}
-        # Has a process on this machine build a source, so that the memory which that takes is given back afterwards.
-        self.hand_off: Callable[[Source], None] | None = None
+
+    # What is there already. None of these asks anything of a source's origin.
 
     def ready(self, source: Source, job: Job) -> IndexedSource | None:
-        """The volume in memory, if it can be used as it is."""
+        """The pack in memory, if it can be used as it is."""
         indexed = self._latest(source)
-        return indexed if indexed and _is_current(indexed, job) else None
-
-    def state(self, source: Source) -> object:
-        """A value that differs whenever the source or its known pack does."""
-        indexed = self._indexed_sources.get(source.id)
-        return source.fingerprint(), indexed and (indexed.head.pack, indexed.stale)
+        return indexed if indexed and is_current(indexed, job) else None
 
     def held(self, source: Source) -> IndexedSource | None:
-        """The last pack made, however old. Asks nothing of the source's origin."""
+        """The last pack that fits the source's fingerprint, however long ago it was checked."""
         indexed = self._latest(source)
-        if indexed is None or indexed.head.partial or indexed.head.fingerprint != source.fingerprint():
+        if indexed is None or indexed.head.partial or not _fits(indexed):
             indexed = self.reload(source)
-        return indexed if indexed and indexed.head.fingerprint == source.fingerprint() else None
+        return indexed if indexed and _fits(indexed) and not indexed.head.refused else None
 
     def reload(self, source: Source) -> IndexedSource | None:
         """Take up what other processes have done."""
         known = self._known(source)
         try:
-            stored = self.pack_store.load(source)
+            stored = self._pack_store.load(source)
         except StoreError:
             stored = None
         if stored is None or (known and known.unsaved and known.head.checked_at >= stored.head.checked_at):
-            return known and self._keep(replace(known, source=source))
-        if (
-            known
-            and known.stale
-            and (known.head.pack, known.head.checked_at) == (stored.head.pack, stored.head.checked_at)
-        ):
+            return known
+        if known and known.stale and _is_same_check(known.head, stored.head):
             stored = replace(stored, stale=known.stale, loaded_at=known.loaded_at)
         if stored.head.keep_until < time.time() + RETENTION_SECONDS / 2:
-            stored = self.pack_store.amend(stored, lambda head: head)
+            stored = self._pack_store.amend(stored, lambda head: head)
         return self._keep(stored)
 
-    def forget(self, pack: str) -> None:
-        self.pack_store.forget(pack)
-        self._indexed_sources = {
-            key: indexed for key, indexed in self._indexed_sources.copy().items() if indexed.head.pack != pack
-        }
+    def last_failure(self, source: Source, indexed: IndexedSource | None) -> FailedAttempt | None:
+        """Why the source could not be refreshed, unless it has been since."""
+        return self._pack_store.heads.last_failure(source, indexed.head if indexed else None)
 
-    def remove(self, source: Source) -> None:
-        """Give back the room of a source that is gone."""
-        self._indexed_sources.pop(source.id, None)
-        self.pack_store.remove(source)
+    # For callers, who cannot wait long.
 
-    def current(self, source: Source, job: Job) -> IndexedSource:
-        """For a caller: the current pack if it can be had soon, else the best there is, marked."""
-        old = self.ready(source, job) or self.reload(source)
-        if old and (_is_current(old, job) or _is_settled(old, job)):
-            return old
-        try:
-            seconds = min(_REFRESH_SECONDS if old else _FIRST_BUILD_SECONDS, job.remaining() * 0.8)
-            soon = replace(job.within(seconds), admit_download=lambda: None)
-            return self._from_builder(source, soon) or self._refresh(source, soon)
-        except OutOfTime as error:
-            if old:
-                return self._keep(replace(old, stale=REBUILDING, loaded_at=time.time()))
-            if outline := self.pack_store.compile(source, None, job, partial=True):
-                return self._keep(outline)
-            raise _StillBuilding(source) from error
-        except (SourceError, StoreError, Busy) as error:
-            self.pack_store.heads.note_error(source, str(error))
-            is_gone = not source.expires and isinstance(error, SourceError) and error.kind == "file"
-            if old is None or is_gone:
-                raise
-            return self._keep(replace(old, stale=str(error), loaded_at=time.time()))
+    def get_or_build(self, sources: Sequence[Source], job: Job) -> list[IndexedSource | DocshelfError]:
+        """For each source, its current pack if that can be had soon, else the best one there is, else the error."""
+        job = replace(job, admit_download=lambda: None)  # A caller's budget is for the pages that it names.
+        began = time.monotonic()
+
+        def attempt(source: Source) -> _Attempt:
+            return self._attempt(source, job, began, is_alone=len(sources) == 1)
+
+        ready = [self.ready(source, job) for source in sources]
+        waiting = [source for source, indexed in zip(sources, ready, strict=True) if indexed is None]
+        if len(waiting) > 1:
+            from concurrent.futures import ThreadPoolExecutor
+
+            with ThreadPoolExecutor(min(len(waiting), _THREADS)) as pool:
+                attempts = list(pool.map(attempt, waiting))
+        else:
+            attempts = list(map(attempt, waiting))
+        self.build_later([source for source, each in zip(waiting, attempts, strict=True) if each.needs_builder])
+        results = iter(attempts)
+        return [indexed or next(results).result for indexed in ready]
+
+    def outline(self, source: Source, job: Job) -> IndexedSource | None:
+        """Any pack that fits, else the outline, without waiting for a complete build. None if it has neither."""
+        indexed = self.held(source)
+        if indexed is None and not source.expires:
+            indexed = self._build_outline(source, job)
+        if indexed and indexed.head.partial:
+            self.build_later([source])
+        return indexed
+
+    def build_later(self, sources: Sequence[Source]) -> None:
+        """Have a builder bring these sources and their vectors up to date, if there is one."""
+        if self._orders and sources:
+            self._orders.send([(source, self._situation(source)) for source in sources])
+
+    def mark_outdated(self, indexed: IndexedSource) -> None:
+        """Have every process check the source at its next use, because a newer page was seen."""
+        if indexed.source.expires and not indexed.head.outdated:
+            self._keep(self._pack_store.amend(indexed, lambda head: replace(head, outdated=True)))
+
+    def mark_refused(self, source: Source, error: AccessDenied) -> None:
+        """Stop every process from serving the source's pack, until its site accepts the credential again."""
+        if indexed := self._known(source):
+            self._keep(self._pack_store.amend(indexed, lambda head: replace(head, refused=str(error))))
+
+    # For builders, the warm-up and `sync`.
 
     def build(self, source: Source, job: Job) -> IndexedSource:
-        """For a builder: the complete, current pack, or an error."""
+        """The complete, current pack, or an error."""
+        began = time.monotonic()
         try:
             return self._refresh(source, replace(job, patient=True))
         except (SourceError, StoreError) as error:
-            self.pack_store.heads.note_error(source, str(error))
+            self._note_failure(source, error, began)
             raise
 
     def confirm(self, source: Source, job: Job) -> IndexedSource | None:
         """Revalidate without building. None if a build is due."""
-        old = self.reload(source)
-        if old is None or old.head.partial or old.head.fingerprint != source.fingerprint():
+        old, began = self.reload(source), time.monotonic()
+        if old is None or old.head.partial or not _fits(old):
             return None
-        if _is_current(old, job):
+        if is_current(old, job):
             return old
-        check = source.check(old.pack, job)
-        if check.changed:
+        try:
+            check = source.check(old.pack, job) if source.expires else None
+        except AccessDenied as error:
+            self.mark_refused(source, error)
+            raise
+        if check is None or check.changed:
             return None
+        if check.stale and old.head.refused:
+            raise AccessDenied(old.head.refused)
         if check.stale:
-            self.pack_store.heads.note_error(source, check.stale)
+            self._note_failure(source, SourceError(check.stale, "unreachable"), began)
             return self._keep(replace(old, stale=check.stale, loaded_at=time.time()))
-        return self._keep(self.pack_store.amend(old, lambda head: replace(head, checked_at=check.checked_at)))
+
+        def confirmed(head: Head) -> Head:
+            return replace(head, checked_at=check.checked_at, succeeded_at=time.time(), outdated=False, refused="")
+
+        return self._keep(self._pack_store.amend(old, confirmed))
+
+    def discard(self, pack: str) -> None:
+        """Drop a pack that turned out to be damaged, so that it is unpacked or built again."""
+        self._pack_store.discard(pack)
+        self._held = {key: indexed for key, indexed in self._held.copy().items() if indexed.head.pack != pack}
+
+    def remove(self, source: Source) -> None:
+        """Give back the room of a source that is gone."""
+        self._held.pop(source.key, None)
+        self._pack_store.remove(source)
+
+    def _attempt(self, source: Source, job: Job, began: float, *, is_alone: bool) -> _Attempt:
+        old = self.reload(source)
+        if old and (is_current(old, job) or _was_just_tried(old, job)):
+            return _Attempt(old)
+        takes_outline = source.outline_first and self._orders is not None
+        if old and old.head.partial and takes_outline and _fits(old):
+            return _Attempt(old, needs_builder=True)
+        failure = self._reason_not_to_wait(source, old, is_alone=is_alone)
+        if failure:
+            return _Attempt(self._fall_back(source, old, SourceError(failure.message, failure.kind)), True)
+
+        has_copy = old is not None and not old.head.partial and not old.head.refused
+        seconds = REFRESH_SECONDS if has_copy else FIRST_BUILD_SECONDS
+        soon = job.within(min(began + seconds - time.monotonic(), job.remaining() * 0.8))
+        try:
+            if takes_outline and not has_copy and (outline := self._build_outline(source, soon)):
+                return _Attempt(outline, needs_builder=outline.head.partial)
+            new = self._from_builder(source, soon) or self._refresh(source, soon)
+        except OutOfTime as error:
+            return _Attempt(self._after_timeout(source, old, error, job), needs_builder=True)
+        except (SourceError, StoreError, Busy) as error:
+            self._note_failure(source, error, began)
+            return _Attempt(self._fall_back(source, self._known(source), error))
+        return _Attempt(new, needs_builder=bool(new.stale) and time.monotonic() - began > _SLOW_SECONDS)
+
+    def _reason_not_to_wait(self, source: Source, old: IndexedSource | None, *, is_alone: bool) -> FailedAttempt | None:
+        """A recent attempt that kept its caller waiting, and would do so again."""
+        if old and not old.head.partial and not source.expires:
+            return None  # Its fingerprint has changed, so earlier attempts say nothing about this one.
+        try:
+            failure = self.last_failure(source, old)
+        except StoreError:
+            return None
+        if failure is None or failure.ending == "quick":
+            return None
+        if failure.ending == "unfinished" and old is None and is_alone:
+            return None  # There is nothing else to answer from, and the build may be about to end.
+        lasts = _DOWN_SECONDS if self._orders else _RETRY_SECONDS
+        return failure if 0 <= time.time() - failure.at < lasts else None
+
+    def _after_timeout(
+        self, source: Source, old: IndexedSource | None, error: OutOfTime, job: Job
+    ) -> IndexedSource | DocshelfError:
+        if old and not old.head.partial:
+            is_changed = isinstance(error, _StillBuilding) or not _fits(old)
+            reason = _REBUILDING if is_changed else f"its site did not confirm it within {REFRESH_SECONDS} seconds"
+        else:
+            reason = f"{source.id} is still being fetched and indexed; retry shortly"
+            with suppress(SourceError, StoreError, Busy):
+                old = old if old and _fits(old) else self._build_outline(source, job)
+        self._pack_store.heads.note_failure(source, FailedAttempt(time.time(), reason, ending="unfinished"))
+        return self._fall_back(source, old, OutOfTime(reason))
+
+    def _fall_back(
+        self, source: Source, old: IndexedSource | None, error: DocshelfError
+    ) -> IndexedSource | DocshelfError:
+        """The old pack, marked as stale, where it may be served. Else the error."""
+        is_gone = not source.expires and isinstance(error, SourceError) and error.kind == "file"
+        if old is None or is_gone or isinstance(error, AccessDenied):
+            return error
+        if old.head.refused:
+            return AccessDenied(old.head.refused)
+        if old.head.partial:
+            return old
+        return self._keep(replace(old, stale=str(error), loaded_at=time.time()))
+
+    def _note_failure(self, source: Source, error: DocshelfError, began: float) -> None:
+        failure = FailedAttempt(time.time(), str(error))
+        if isinstance(error, SourceError):
+            failure = replace(failure, kind=error.kind)
+        if isinstance(error, AccessDenied):
+            self.mark_refused(source, error)
+        elif failure.kind == "unreachable" and time.monotonic() - began > _SLOW_SECONDS:
+            failure = replace(failure, ending="slow")
+        self._pack_store.heads.note_failure(source, failure)
 
     def _from_builder(self, source: Source, job: Job) -> IndexedSource | None:
-        """Give a builder time to start. From then on it has the lock, and a caller waits for that."""
-        if not (self.hand_off and source.is_large()):
+        """Have another process build a large source, so that the memory is given back afterwards."""
+        if not (self._orders and not self._stores.remote and source.is_large()):
             return None
-        self.hand_off(source)
+        self.build_later([source])
+        # Once the builder has started it holds the lock, and `_refresh` waits for that.
         wait = job.within(_BUILDER_START_SECONDS)
-        while (indexed := self.confirm(source, job)) is None and wait.remaining():
-            time.sleep(_LOOK_SECONDS)
+        indexed = self.confirm(source, job)
+        while indexed is None and wait.remaining():
+            time.sleep(_POLL_SECONDS)
+            indexed = self.confirm(source, job)
         return indexed
 
     def _refresh(self, source: Source, job: Job) -> IndexedSource:
-        with locked(self._locks, build_lock(source), job):
-            indexed = self.confirm(source, job) or self.pack_store.compile(source, self._known(source), job)
-            assert indexed is not None
-            return self._keep(indexed)
+        with locked(self._stores.locks, build_lock(source), job):
+            if confirmed := self.confirm(source, job):
+                return confirmed
+            began = time.monotonic()
+            try:
+                built = self._builder.build(source, self._known(source), job)
+            except OutOfTime as error:
+                raise _StillBuilding(str(error)) from error
+            assert built is not None
+            if built.stale:
+                self._note_failure(source, SourceError(built.stale, "unreachable"), began)
+            return self._keep(built)
+
+    def _build_outline(self, source: Source, job: Job) -> IndexedSource | None:
+        # It has a lock of its own, so that it does not wait for the complete build.
+        with locked(self._stores.locks, f"{build_lock(source)}/outline", job):
+            indexed = self.held(source) or self._builder.build(source, self._known(source), job, partial=True)
+            return self._keep(indexed) if indexed else None
+
+    def _situation(self, source: Source) -> object:
+        indexed = self._held.get(source.key)
+        return source.fingerprint(), indexed and (indexed.head.pack, indexed.head.checked_at)
 
     def _latest(self, source: Source) -> IndexedSource | None:
         """Where a look at the head is nearly free, a `sync` in another process shows at once."""
         now = time.monotonic()
-        if now < self._looked_at.get(source.id, 0) + LOOK_AGAIN_SECONDS:
-            return self._indexed_sources.get(source.id)
-        self._looked_at[source.id] = now
+        if now < self._looked_at.get(source.key, 0) + LOOK_AGAIN_SECONDS:
+            return self._in_memory(source)
+        self._looked_at[source.key] = now
         indexed = self._known(source)
-        if indexed is None or self._remote:
+        if indexed is None or self._stores.remote:
             return indexed
         with suppress(StoreError):
-            if (head := self.pack_store.heads.read(source)) and head.version != indexed.head.version:
+            head = self._pack_store.heads.read(source)
+            if head and head.version != indexed.head.version:
                 return self.reload(source)
         return indexed
 
     def _known(self, source: Source) -> IndexedSource | None:
-        indexed = self._indexed_sources.get(source.id)
-        if indexed and not self.pack_store.is_intact(indexed):
-            self.forget(indexed.head.pack)
+        indexed = self._in_memory(source)
+        if indexed and not self._pack_store.is_intact(indexed):
+            self._held.pop(source.key, None)
             return None
         return indexed
 
+    def _in_memory(self, source: Source) -> IndexedSource | None:
+        """Two sources with one key share a pack, and each is given it under its own id."""
+        indexed = self._held.get(source.key)
+        if indexed and indexed.source is not source:
+            return self._keep(replace(indexed, source=source))
+        return indexed
+
     def _keep(self, indexed: IndexedSource) -> IndexedSource:
-        self._indexed_sources[indexed.source.id] = indexed
+        self._held[indexed.source.key] = indexed
         return indexed
 
 
-class _StillBuilding(OutOfTime):
-    def __init__(self, source: Source) -> None:
-        super().__init__(f"{source.id} is still being indexed; retry shortly")
-
-
-def _is_current(indexed: IndexedSource, job: Job) -> bool:
-    head, source = indexed.head, indexed.source
-    if head.partial or head.fingerprint != source.fingerprint():
+def is_current(indexed: IndexedSource, job: Job) -> bool:
+    """Whether a pack can be served without a look at its source's origin."""
+    head = indexed.head
+    if head.partial or head.refused or not _fits(indexed):
         return False
-    if not source.expires:
+    if not indexed.source.expires:
         return True
-    has_gaps = any(problem.kind == "unreachable" for problem in indexed.pack.missing)
-    return head.checked_at >= job.fresh_after and not (has_gaps and _is_due(indexed))
+    if head.outdated or not job.fresh_after <= head.checked_at <= time.time() + _CLOCK_SLACK_SECONDS:
+        return False
+    has_outage = any(missing.kind == "unreachable" for missing in indexed.pack.missing)
+    return not (has_outage and _is_retry_due(indexed))
 
 
-def _is_settled(indexed: IndexedSource, job: Job) -> bool:
-    """Not current, but waiting again so soon would only end the same way."""
-    if indexed.head.partial:
-        return indexed.head.fingerprint == indexed.source.fingerprint()
-    return bool(indexed.stale) and indexed.loaded_at >= job.fresh_after and not _is_due(indexed)
+def _fits(indexed: IndexedSource) -> bool:
+    source = indexed.source
+    return indexed.head.fingerprint == source.fingerprint() and not source.has_changed(indexed.pack)
 
 
-def _is_due(indexed: IndexedSource) -> bool:
-    return time.time() - indexed.loaded_at > _RETRY_SECONDS
+def _was_just_tried(indexed: IndexedSource, job: Job) -> bool:
+    """It is stale, but another attempt so soon would end the same way."""
+    is_recent = indexed.loaded_at >= job.fresh_after and not _is_retry_due(indexed)
+    return bool(indexed.stale) and is_recent and indexed.source.expires and not indexed.head.refused
+
+
+def _is_retry_due(indexed: IndexedSource) -> bool:
+    return not 0 <= time.time() - indexed.loaded_at <= _RETRY_SECONDS
+
+
+def _is_same_check(one: Head, other: Head) -> bool:
+    return (one.pack, one.checked_at) == (other.pack, other.checked_at)

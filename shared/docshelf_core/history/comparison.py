@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from docshelf_core.formats.markdown.document import Document
-from docshelf_core.history.diffs import Kind, difference
+from docshelf_core.history.diffs import difference, text_digest
 from docshelf_core.history.ledger import Change, Held
 from docshelf_core.packs.pack import Pack
 from docshelf_core.sources.addresses import MARKDOWN_SUFFIXES, page_key
@@ -22,6 +22,10 @@ class _Side:
     def __init__(self, pack: Pack) -> None:
         self.pack = pack
         self.failed = {url for url, state in pack.inputs.items() if state in {ABSENT, UNREACHED}}
+        # A site's failures are known by its inputs, and its pages stay listed without them.
+        unread = [address for missing in pack.missing if missing.part == "files" for address in missing.addresses]
+        self._unread = set(map(page_key, unread))
+        self._unread_folders = tuple(f"{page_key(address)}/" for address in unread if address.endswith("/"))
         loaded = pack.inputs.keys() - self.failed
         self.shared = loaded - {info.upstream for info in pack.pages}  # indexes and full texts
         self.pages = {
@@ -36,10 +40,9 @@ class _Side:
         return Held(page.info.url, page.info.title, page.form, self.pack.document(page.number), [])
 
     def may_lack(self, url: str) -> bool:
-        """For a source without indexes: whether this page's file may be one that could not be read."""
-        reasons = [problem.reason for problem in self.pack.missing if len(self.pack.inputs) == 1]
-        name = page_key(url).partition("/")[2]
-        return any(name in reason or reason.endswith("…") for reason in reasons)
+        """Whether this page's file, or a folder above it, could not be read."""
+        key = page_key(url)
+        return key in self._unread or key.startswith(self._unread_folders)
 
 
 def _form(file: str) -> str:
@@ -47,6 +50,8 @@ def _form(file: str) -> str:
 
 
 class Comparison:
+    """Compares two packs of one source. `held` has the pages that an earlier comparison had to leave open."""
+
     def __init__(self, old: Pack, new: Pack, held: Mapping[str, Held]) -> None:
         self.changes: list[Change] = []
         self.held: dict[str, Held | None] = {}  # pages to hold from now on, and None for those to release
@@ -72,14 +77,14 @@ class Comparison:
         if self._sees_more or self._old.may_lack(page.info.url):
             return
         if page.revision:
-            self._record("added", key, page.info.url, page.info.title)
+            self._added(key, page)
         else:
             self.held[key] = Held(page.info.url, page.info.title, "", Document(""), [])
 
     def _compare(self, key: str, page: _Listed) -> None:
         kept, was = self._earlier.get(key), self._old.pages.get(key)
         if kept and not kept.document.text:
-            self._record("added", key, page.info.url, page.info.title)
+            self._added(key, page)
         elif kept and (kept.form == page.form or kept.document.revision == page.revision):
             self.held[key] = None
             self._edit(key, page, kept)
@@ -93,9 +98,10 @@ class Comparison:
                 self.held[key] = before
 
     def _edit(self, key: str, page: _Listed, before: Held) -> None:
-        if found := difference(before.document, self._new.pack.document(page.number)):
-            self._record("edited", key, page.info.url, page.info.title)
-            self.changes[-1] = self.changes[-1]._replace(sections=found.sections, diff=found.diff)
+        after = self._new.pack.document(page.number)
+        if found := difference(before.document, after):
+            change = Change(key, "edited", page.info.url, page.info.title, found.sections, found.diff)
+            self._record(change._replace(before=text_digest(before.document), after=text_digest(after)))
 
     def _vanished(self, key: str) -> None:
         kept = self._earlier.get(key)
@@ -105,13 +111,18 @@ class Comparison:
         if key in self._old.pages and self._lost:
             self.held[key] = last._replace(files=self._lost)
         elif self._new.may_lack(last.url) or self._new.failed.intersection(last.files):
-            self.held |= {} if kept else {key: last}
+            if not kept:
+                self.held[key] = last
         elif last.document.text:
-            self._record("removed", key, last.url, last.title)
+            self._record(Change(key, "removed", last.url, last.title, [], before=text_digest(last.document)))
         else:
             self.held[key] = None
 
-    def _record(self, kind: Kind, key: str, url: str, title: str) -> None:
-        self.changes.append(Change(key, kind, url, title, []))
-        if key in self._earlier:
-            self.held[key] = None
+    def _added(self, key: str, page: _Listed) -> None:
+        after = text_digest(self._new.pack.document(page.number))
+        self._record(Change(key, "added", page.info.url, page.info.title, [], after=after))
+
+    def _record(self, change: Change) -> None:
+        self.changes.append(change)
+        if change.key in self._earlier:
+            self.held[change.key] = None

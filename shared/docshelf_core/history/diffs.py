@@ -1,11 +1,12 @@
 """How one page differs from its earlier self, section by section."""
 
+import hashlib
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from docshelf_core.formats.markdown.document import Document
-from docshelf_core.history.stamps import STAMP_LINES, has_only_new_stamps, may_hold_stamp
+from docshelf_core.history.stamps import STAMP_LINES, has_only_new_stamps, may_hold_stamp, without_stamps
 
 Kind = Literal["added", "removed", "edited"]
 _CONTEXT_LINES = 2
@@ -13,12 +14,16 @@ _MOST_LINE_PAIRS = 200_000_000  # aligning lines takes a bit of memory for each 
 
 
 class SectionChange(NamedTuple):
+    """One section of a page that was added, removed or edited."""
+
     kind: Kind
     title: str
     anchor: str
 
 
 class Difference(NamedTuple):
+    """How a page changed."""
+
     sections: list[SectionChange]
     diff: str  # unified, with a section's title in place of line numbers
 
@@ -31,6 +36,11 @@ class _Section(NamedTuple):
     @property
     def title(self) -> str:
         return " › ".join(self.trail[-2:]) or "(top)"
+
+
+def text_digest(document: Document) -> str:
+    """Equal for two texts that differ only in their date stamps and blank lines."""
+    return hashlib.sha256("\n".join(without_stamps(document.text)).encode()).hexdigest()[:16]
 
 
 def difference(old: Document, new: Document) -> Difference | None:

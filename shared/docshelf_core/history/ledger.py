@@ -2,16 +2,16 @@
 
 import json
 import sqlite3
-import threading
 import time
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from docshelf_core.errors import StoreError
 from docshelf_core.formats.markdown.document import Document, Heading
 from docshelf_core.history.diffs import Kind, SectionChange
+from docshelf_core.packs.database import ReadOnlyDatabase
 
 FILE_NAME = "ledger.sqlite"
 MAX_REVISIONS = 100
@@ -25,51 +25,49 @@ create table if not exists revisions (number integer primary key, at real, size 
 create table if not exists changes (revision integer, key text, kind text, url text, title text, sections text);
 create index if not exists changes_by_key on changes (key);
 create table if not exists diffs (change integer primary key, length integer, diff text);
+create table if not exists digests (change integer primary key, before text, after text);
 create table if not exists held (key text primary key, json text);
 """
 
 
 class Change(NamedTuple):
-    key: str  # the page's `page_key`
+    """What happened to one page in one revision."""
+
+    key: str  # The page's `page_key`.
     kind: Kind
     url: str
     title: str
     sections: list[SectionChange]
     diff: str = ""
-    at: float = 0  # when it was seen
+    at: float = 0  # When it was seen.
+    before: str = ""  # Digests of the page's text. They are empty where there is none, or it was not recorded.
+    after: str = ""
 
 
 class Held(NamedTuple):
-    """A page as it was last seen, kept while it cannot be compared. Without text, a new page not yet fetched."""
+    """A page as it was last seen, kept while it cannot be compared. Without text, it is a new page not yet fetched."""
 
     url: str
     title: str
-    form: str  # the kind of file that the text came from
+    form: str  # The kind of file that the text came from.
     document: Document
-    files: list[str]  # those whose failure took it off the list
+    files: list[str]  # Those whose failure took it off the list.
 
 
-class LedgerDamaged(StoreError):
+class LedgerDamaged(StoreError, ValueError):
+    """The ledger's file cannot be read."""
+
     def __init__(self, cause: BaseException) -> None:
         super().__init__(f"The recorded history cannot be read ({cause})")
 
 
 class Ledger:
+    """Reads one source's recorded revisions."""
+
     def __init__(self, folder: Path) -> None:
         self.file = folder / FILE_NAME
-        self._lock = threading.Lock()
-        try:
-            self._database = sqlite3.connect(f"{self.file.as_uri()}?immutable=1", uri=True, check_same_thread=False)
-        except sqlite3.Error as error:
-            raise LedgerDamaged(error) from error
+        self._rows = ReadOnlyDatabase(self.file, LedgerDamaged).rows
         self._times: dict[int, float] = dict(self._rows("select number, at from revisions order by number"))
-
-    def _rows(self, query: str, *values: object) -> list[Any]:
-        try:
-            with self._lock:
-                return self._database.execute(query, values).fetchall()
-        except sqlite3.DatabaseError as error:
-            raise LedgerDamaged(error) from error
 
     def first_since(self, moment: float) -> int:
         """The number of the first revision seen from then on, which may be one still to come."""
@@ -77,10 +75,13 @@ class Ledger:
 
     def net_changes(self, first: int) -> list[Change]:
         """One change for each page that differs from how it was before a revision. Newest first, without diffs."""
-        query = "select revision, key, kind, url, title, sections from changes where revision >= ? order by rowid"
+        query = (
+            "select rowid, revision, key, kind, url, title, sections from changes where revision >= ? order by rowid"
+        )
         pages: dict[str, list[Change]] = {}
-        for revision, *row in self._rows(query, first):
-            pages.setdefault(row[0], []).append(self._change(revision, *row))
+        for number, revision, *row in self._rows(query, first):
+            before, after = self._digests.get(number, ("", ""))
+            pages.setdefault(row[0], []).append(self._change(revision, *row)._replace(before=before, after=after))
         return sorted(filter(None, map(_net, pages.values())), key=lambda change: -change.at)
 
     def of_page(self, key: str) -> list[Change]:
@@ -94,6 +95,13 @@ class Ledger:
     ) -> Change:
         named = list(map(SectionChange._make, json.loads(sections)))
         return Change(key, kind, url, title, named, diff, self._times[revision])
+
+    @cached_property
+    def _digests(self) -> dict[int, tuple[str, str]]:
+        """A ledger of this format need not have the table."""
+        if not self._rows("select 1 from sqlite_master where name = 'digests'"):
+            return {}
+        return {number: (before, after) for number, before, after in self._rows("select * from digests")}
 
     @cached_property
     def last_changed(self) -> dict[str, str]:
@@ -117,7 +125,8 @@ def _net(changes: list[Change]) -> Change | None:
     first, last = changes[0], changes[-1]
     if len(changes) == 1:
         return last
-    if (kind := _net_kind(first.kind, last.kind)) is None:
+    kind = _net_kind(first.kind, last.kind)
+    if kind is None or (first.before and first.before == last.after):
         return None
     firsts = {section.title: section for change in reversed(changes) for section in change.sections}
     lasts = {section.title: section for change in changes for section in change.sections}
@@ -152,12 +161,13 @@ def append(file: Path, at: float, changes: list[Change], held: Mapping[str, Held
 
 def _insert(database: sqlite3.Connection, at: float, changes: list[Change]) -> None:
     revision = database.execute("insert into revisions (at, size) values (?,?)", (at, len(changes))).lastrowid
-    for key, kind, url, title, sections, diff, _ in changes:
+    for key, kind, url, title, sections, diff, _, before, after in changes:
         row = (revision, key, kind, url, title, json.dumps(sections))
         change = database.execute("insert into changes values (?,?,?,?,?,?)", row).lastrowid
         if len(diff) > MAX_DIFF_CHARS:
             diff = f"{diff[:MAX_DIFF_CHARS]}\n@@ cut here: only {MAX_DIFF_CHARS:,} characters of a diff are kept @@"
         database.execute("insert into diffs values (?,?,?)", (change, len(diff), diff))
+        database.execute("insert or replace into digests values (?,?,?)", (change, before, after))
 
 
 def _held_rows(held: Mapping[str, Held | None]) -> Iterable[tuple[str, str]]:
@@ -174,6 +184,7 @@ def _trim(database: sqlite3.Connection) -> float:
     number, at = database.execute(query, (MAX_REVISIONS, MAX_CHANGES)).fetchone() or (0, 0)
     database.execute("delete from diffs where change in (select rowid from changes where revision <= ?)", (number,))
     database.execute("delete from changes where revision <= ?", (number,))
+    database.execute("delete from digests where change not in (select rowid from changes)")
     database.execute("delete from revisions where number <= ?", (number,))
     query = """delete from diffs where change in (
         select change from (select change, sum(length) over (order by change desc) as total from diffs) where total > ?

@@ -30,9 +30,9 @@ def may_hold_stamp(text: str) -> bool:
 
 def has_only_new_stamps(old: str, new: str) -> bool:
     """Whether two texts are the same but for blank lines and "Last updated", with the reading time or author by it."""
-    return _unstamped(old) == _unstamped(new)
+    return without_stamps(old) == without_stamps(new)
 
 
-def _unstamped(text: str) -> list[str]:
+def without_stamps(text: str) -> list[str]:
     text = _STAMP.sub("", text) if may_hold_stamp(text) else text
     return [line.rstrip() for line in text.split("\n") if line.strip("*_> ")]

@@ -1,27 +1,38 @@
-"""A source's head: the small record that names its current pack."""
+"""A source's head, which is the small record that names its current pack, and its last failure."""
 
 import hashlib
 import json
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
+from typing import Literal
 
-from docshelf_core.errors import StoreError
+from docshelf_core.errors import FailureKind, StoreError
 from docshelf_core.packs.layout import PACK_FORMAT
 from docshelf_core.settings import RETENTION_SECONDS
 from docshelf_core.sources.base import Source
-from docshelf_core.store.base import ROOT, Records
+from docshelf_core.store.base import ROOT, Record, Records
+from docshelf_core.store.updating import update_record
+
+# How an attempt ended: it failed at once, it failed after a wait, or its caller could not wait for the end.
+Ending = Literal["quick", "slow", "unfinished"]
 
 
 @dataclass(frozen=True)
 class Head:
+    """Names a source's current pack, and says how far it can be relied on."""
+
     pack: str
     fingerprint: str
-    checked_at: float
-    partial: bool = False  # titles only, until the builder is done
-    changed_at: float = 0  # when it replaced a complete pack: copies of pages from before then may be out of date
-    vectors: dict[str, list[str]] = field(default_factory=dict)  # by model: the pack they are for, and their blob
-    version: str | None = None  # of the record that this was read from
+    checked_at: float  # When the oldest input was last confirmed.
+    partial: bool = False  # The pack is only the source's outline.
+    changed_at: float = 0  # When it replaced a complete pack. Copies of pages from before then may be out of date.
+    succeeded_at: float = 0  # When the last build or check ended well. Failures before then are over.
+    outdated: bool = False  # A newer page was seen, so it must be checked before it counts as fresh again.
+    refused: str = ""  # Why the site refuses the credential that fetched it. It is not served until that ends.
+    vectors: dict[str, list[str]] = field(default_factory=dict)  # By model: the pack they are for, and their blob.
+    version: str | None = None  # Of the record that this was read from.
     keep_until: float = 0
 
     @property
@@ -29,55 +40,80 @@ class Head:
         return [self.pack, *(blob for _, blob in self.vectors.values())]
 
 
+@dataclass(frozen=True)
+class FailedAttempt:
+    """The last time that a source could not be refreshed, and why."""
+
+    at: float
+    message: str
+    kind: FailureKind = "unreachable"
+    ending: Ending = "quick"
+
+
 class Heads:
+    """The heads and failures of all sources, in the shared records."""
+
     def __init__(self, records: Records) -> None:
         self._records = records
 
     def read(self, source: Source) -> Head | None:
-        if (record := self._records.get(_head_key(source))) is None:
-            return None
-        try:
-            stored = json.loads(record.value)["head"]
-            return Head(**stored | {"version": record.version, "keep_until": record.keep_until or 0})
-        except (ValueError, TypeError, KeyError):
-            self.delete(source)  # damaged, so the source is built again
-            return None
+        return _parse(self._records.get(head_key(source)))
 
-    def write(self, source: Source, head: Head) -> Head | None:
-        """Store a head over the version that it carries. None if another writer came first."""
-        value = json.dumps({"head": asdict(head), "blobs": head.blobs}).encode()
-        keep_until = time.time() + RETENTION_SECONDS
-        record = self._records.replace(_head_key(source), value, head.version, keep_until)
-        return replace(head, version=record.version, keep_until=keep_until) if record else None
+    def update(self, source: Source, change: Callable[[Head | None], Head | None]) -> Head | None:
+        """Store `change(the current head)`. None, with nothing stored, if that gives None."""
+
+        def encode(record: Record | None) -> bytes | None:
+            head = change(_parse(record))
+            return json.dumps({"head": asdict(head), "blobs": head.blobs}).encode() if head else None
+
+        return _parse(update_record(self._records, head_key(source), encode, time.time() + RETENTION_SECONDS))
 
     def delete(self, source: Source) -> None:
-        self._records.delete(_head_key(source))
+        self._records.delete(head_key(source))
 
-    def note_error(self, source: Source, message: str) -> None:
-        value = json.dumps({"at": time.time(), "message": message}).encode()
+    def note_failure(self, source: Source, failure: FailedAttempt) -> None:
         with suppress(StoreError):
-            self._records.put(f"error/{source_digest(source)}", value, time.time() + RETENTION_SECONDS)
+            value = json.dumps(asdict(failure)).encode()
+            self._records.put(failure_key(source), value, time.time() + RETENTION_SECONDS)
 
-    def last_error(self, source: Source) -> tuple[float, str] | None:
-        """When a refresh last failed, and why."""
-        record = self._records.get(f"error/{source_digest(source)}")
-        with suppress(ValueError, TypeError, KeyError):
-            stored = json.loads(record.value) if record else None
-            return (stored["at"], stored["message"]) if stored else None
+    def last_failure(self, source: Source, head: Head | None) -> FailedAttempt | None:
+        """None if the source has been built or confirmed since."""
+        record = self._records.get(failure_key(source))
+        try:
+            failure = FailedAttempt(**json.loads(record.value)) if record else None
+        except (ValueError, TypeError):
+            return None
+        if failure and head and failure.at < head.succeeded_at:
+            return None
+        return failure
+
+
+def _parse(record: Record | None) -> Head | None:
+    """A damaged head reads as none, so that the source is built again."""
+    if record is None:
         return None
+    try:
+        head = Head(**json.loads(record.value)["head"])
+    except (ValueError, TypeError, KeyError):
+        return None
+    return replace(head, version=record.version, keep_until=record.keep_until or 0)
 
 
-def source_digest(source: Source) -> str:
-    return hashlib.sha256(source.key.encode()).hexdigest()[:32]
+def key_digest(key: str) -> str:
+    return hashlib.sha256(key.encode()).hexdigest()[:32]
 
 
 def build_lock(source: Source) -> str:
-    return f"build/{source_digest(source)}"
+    return f"build/{key_digest(source.key)}"
 
 
 def vectors_lock(source: Source) -> str:
-    return f"vectors/{source_digest(source)}"
+    return f"vectors/{key_digest(source.key)}"
 
 
-def _head_key(source: Source) -> str:
-    return f"{ROOT}head/{PACK_FORMAT}/{source_digest(source)}"
+def head_key(source: Source) -> str:
+    return f"{ROOT}head/{PACK_FORMAT}/{key_digest(source.key)}"
+
+
+def failure_key(source: Source) -> str:
+    return f"error/{key_digest(source.key)}"

@@ -34,7 +34,9 @@ class Fit(IntEnum):
     ABBREVIATION = 11
 
 
-class Match(NamedTuple):
+class NameMatch(NamedTuple):
+    """One name that fits a query. Better matches sort first."""
+
     fit: Fit
     flaws: tuple[int, ...]  # orders matches of one fit
     entry: int
@@ -89,17 +91,17 @@ class NameIndex:
         self._text = "\n".join(self._names)
         self._keys = _Lines(_squash(self._text))
 
-    def literal(self, query: str) -> list[Match]:
+    def literal(self, query: str) -> list[NameMatch]:
         key, bare = _squash(query), _bare(query) or query
         lines = self._keys.near(key)
         if not key or len(lines) >= _CANDIDATES:  # only its signs tell operator+= from operator-=
             lines |= self._spellings.near(bare.lower().encode(errors="replace"))
         return self._matches((line, *_literal_fit(self._names[line], query, bare, key)) for line in lines)
 
-    def forgiving(self, query: str) -> list[Match]:
+    def forgiving(self, query: str) -> list[NameMatch]:
         return [*self._misspelt(query), *self._reordered(query)]
 
-    def guesses(self, query: str) -> list[Match]:
+    def guesses(self, query: str) -> list[NameMatch]:
         """Paths that hold the query, and names that it abbreviates."""
         key = _squash(query)
         if " " in query or len(key) < 3:
@@ -109,7 +111,7 @@ class NameIndex:
         letters = [re.escape(bytes([letter])) for letter in key]
         pattern = re.compile(letters[0] + b"".join(b"[^%b\\n]{0,4}+%b" % (each, each) for each in letters[1:]))
         spread = {self._keys.line_at(hit.start()) for hit in islice(pattern.finditer(self._keys.text), _CANDIDATES)}
-        return [Match(Fit.PATH, (len(paths.keys[entry]),), entry) for entry in holders] + self._matches(
+        return [NameMatch(Fit.PATH, (len(paths.keys[entry]),), entry) for entry in holders] + self._matches(
             (line, Fit.ABBREVIATION, ()) for line in spread if any(map(pattern.match, _word_starts(self._names[line])))
         )
 
@@ -121,10 +123,10 @@ class NameIndex:
     def _unqualified(self) -> list[bytes]:
         return _squash(_QUALIFIER.sub("", self._text)).split(b"\n")
 
-    def _matches(self, found: Iterable[tuple[int, Fit, tuple[int, ...]]]) -> list[Match]:
-        return [Match(fit, (*flaws, len(self._names[line])), self._entries[line]) for line, fit, flaws in found]
+    def _matches(self, found: Iterable[tuple[int, Fit, tuple[int, ...]]]) -> list[NameMatch]:
+        return [NameMatch(fit, (*flaws, len(self._names[line])), self._entries[line]) for line, fit, flaws in found]
 
-    def _misspelt(self, query: str) -> list[Match]:
+    def _misspelt(self, query: str) -> list[NameMatch]:
         key = _squash(query)
         if len(key) < 3:
             return []
@@ -152,7 +154,7 @@ class NameIndex:
             for line, (edits, part) in found.items()
         )
 
-    def _reordered(self, query: str) -> list[Match]:
+    def _reordered(self, query: str) -> list[NameMatch]:
         """Names with every word of the query, in any order: `push vec` finds `std::vec::Vec::push`."""
         words = list(dict.fromkeys(filter(None, map(_squash, re.findall(r"[^\W_]+", query)))))
         if len(words) < 2:
@@ -192,16 +194,16 @@ def _literal_fit(name: str, query: str, bare_query: str, key: bytes) -> tuple[Fi
     return (Fit.WORD_START if at_word else Fit.INSIDE), ()
 
 
-def search_names(indexes: Sequence[NameIndex], query: str) -> list[tuple[Match, int]]:
+def search_names(indexes: Sequence[NameIndex], query: str) -> list[tuple[NameMatch, int]]:
     """Matches, best first, each with the position of its index."""
     query = " ".join(query.split())
     stages = ((NameIndex.literal, Fit.LAST_WORDS), (NameIndex.forgiving, Fit.INSIDE), (NameIndex.guesses, Fit.PATH))
-    found: list[tuple[Match, int]] = []
+    found: list[tuple[NameMatch, int]] = []
     for stage, good_enough in stages:
         found += [(match, position) for position, index in enumerate(indexes) for match in stage(index, query)]
         if any(match.fit <= good_enough for match, _ in found):
             break
-    best: dict[tuple[int, int], tuple[Match, int]] = {}
+    best: dict[tuple[int, int], tuple[NameMatch, int]] = {}
     for match, position in sorted(found):
         best.setdefault((position, match.entry), (match, position))
     return list(best.values())

@@ -1,8 +1,6 @@
 """Reading a pack. Opening one parses nothing; its parts are loaded as they are asked for."""
 
 import json
-import sqlite3
-import threading
 from bisect import bisect_left
 from collections.abc import Iterator
 from functools import cached_property, lru_cache, partial
@@ -16,6 +14,8 @@ from docshelf_core.formats.markdown.document import Document, Heading, Span
 from docshelf_core.memory import Memory
 from docshelf_core.packs import layout
 from docshelf_core.packs.chunks import Chunk
+from docshelf_core.packs.database import ReadOnlyDatabase
+from docshelf_core.packs.symbols import SymbolTable
 from docshelf_core.sources.addresses import page_key
 from docshelf_core.sources.base import Missing, PageInfo, Routes
 
@@ -44,29 +44,18 @@ class Pack:
 
     def __init__(self, name: str, folder: Path) -> None:
         self.name, self.folder = name, folder
-        self._lock = threading.Lock()
         self._spellings: dict[int, list[str]] = {}
         self._infos: dict[int, PageInfo] = {}
         self._documents: Memory[Document] = Memory(_DOCUMENT_CHARACTERS)
-        try:
-            address = f"{(folder / layout.DATABASE).as_uri()}?immutable=1"
-            self._database = sqlite3.connect(address, uri=True, check_same_thread=False)
-        except sqlite3.Error as error:
-            raise PackDamaged(name, error) from error
+        self._rows = ReadOnlyDatabase(folder / layout.DATABASE, partial(PackDamaged, name)).rows
         summary = self._meta("summary")
         self.title: str = summary["title"]
         self.page_count: int = summary["pages"]
         self.characters: int = summary["characters"]
         self.signposts, self.past_pages = frozenset(summary["signposts"]), frozenset(summary["past_pages"])
         self.missing = [Missing._make([*row[:3], tuple(row[3])]) for row in summary["missing"]]
+        self.symbols = SymbolTable(self._rows, summary["symbols"])
         self.notes: list[str] = summary["notes"]
-
-    def _rows(self, query: str, *values: object) -> list[Any]:
-        try:
-            with self._lock:
-                return self._database.execute(query, values).fetchall()
-        except sqlite3.DatabaseError as error:
-            raise PackDamaged(self.name, error) from error
 
     def _meta(self, key: str) -> Any:
         return json.loads(self._rows("select value from meta where key = ?", key)[0][0])

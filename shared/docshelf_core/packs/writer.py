@@ -16,6 +16,7 @@ from docshelf_core.job import Job
 from docshelf_core.packs import layout
 from docshelf_core.packs.chunks import chunks_of
 from docshelf_core.packs.page_kinds import is_past, is_signpost
+from docshelf_core.packs.symbols import write_symbols
 from docshelf_core.packs.terms import Vocabulary
 from docshelf_core.sources.addresses import page_key
 from docshelf_core.sources.base import Page, Snapshot, Source
@@ -117,10 +118,12 @@ class _Writer:
         self._pages.add(number, *[name] * _PAGE_TITLE, headings, about, " ".join(bodies))
 
     def finish(self, snapshot: Snapshot) -> None:
+        symbols = write_symbols(self._database, snapshot.symbols)
         summary = {
             "title": snapshot.title,
             "missing": snapshot.missing,
             "notes": snapshot.notes,
+            "symbols": symbols,
             "pages": self.count,
             "signposts": self._signposts,
             "past_pages": self._past_pages,

@@ -57,7 +57,7 @@ class Missing(NamedTuple):
     """Something that a build failed to load, or skipped.
 
     An `unreachable` one is an outage: answers mention it, and it is tried again. A `file` one, such as a dead link,
-    lasts until the source changes, so only `status`, `sync` and `list_docs` mention it.
+    lasts until the source changes, so only `status`, `sync`, `add` and `list_docs` mention it.
     """
 
     part: Part
@@ -138,6 +138,7 @@ class Source(ABC):
     index_url: str | None = None  # An llms.txt to offer as an MCP resource.
     expires = False  # A pack must be confirmed by `check` once it is no longer fresh.
     is_watched = False  # Its fingerprint follows its content, which may change at any moment.
+    pinned = False  # The caller named an exact version, whose text never changes.
     outline_first = False  # Callers take its outline at once, and leave the complete build to the background.
     outline_lacks = "only its titles are indexed so far"
 
@@ -158,9 +159,17 @@ class Source(ABC):
     def locate(self, reference: str, routes: Routes) -> list[str]:
         """The addresses in this source that a reference without an anchor may mean, best first. Sends no request."""
 
+    def short_path(self, url: str) -> str:
+        """A page's address for a caller who has named this source. `locate` takes it back."""
+        return url.removeprefix(self.root) or "/"
+
     def fingerprint_time(self) -> float:
         """For a watched source: when the last fingerprint was taken."""
         return 0
+
+    def has_changed(self, pack: PackView) -> bool:
+        """Whether a pack is out of date in a way that no fingerprint shows. It is called at each use."""
+        return False
 
     def is_large(self) -> bool:
         """Whether a build is known to take more memory than a server should."""
@@ -204,6 +213,10 @@ class Finder(ABC):
     @abstractmethod
     def find(self, name: str, job: Job) -> Source | None:
         """The source that a caller names, or None if the name is not one of this kind's. Called at each use."""
+
+    def find_elsewhere(self, name: str) -> Source | None:
+        """A source of that name that only another project uses. It is asked after every kind's `find`."""
+        return None
 
     def owner_of(self, address: str, job: Job) -> Source | None:
         """The source, listed or not, that a whole page address belongs to."""

@@ -19,6 +19,9 @@ class Kind(NamedTuple):
 KINDS = {
     "site": Kind("docshelf_core.sources.site.spec:SiteSpec", key="url"),
     "folder": Kind("docshelf_core.sources.folder:FolderSpec", key="path"),
+    "docset": Kind(
+        "docshelf_core.sources.devdocs.source:DocsetSpec", finder="docshelf_core.sources.devdocs.manager:Docsets"
+    ),
 }
 
 

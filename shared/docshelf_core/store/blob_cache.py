@@ -256,9 +256,6 @@ class OpenBlob(Generic[T]):
         return self._blob_cache.open(self._name, self._load)
 
 
-Opened = OpenBlob
-
-
 def _extract(file: Path, folder: Path) -> bool:
     """False if the archive is corrupt, or was deleted meanwhile. Extraction checks each file's CRC."""
     from zipfile import BadZipFile, ZipFile

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from docshelf_core.errors import NotFound, one_line
+from docshelf_core.versions import Version, parse_version
 
 _SLUG = re.compile(r"[a-z0-9][a-z0-9._~+-]{0,79}")
 _TAG = re.compile(r"<[^<>]*+>")
@@ -16,6 +17,8 @@ _LONGEST_NAME = 100
 
 
 class Docset(NamedTuple):
+    """One row of the catalog: one product at one version."""
+
     slug: str
     name: str
     release: str = ""
@@ -30,6 +33,11 @@ class Docset(NamedTuple):
     def product(self) -> str:
         """The slug without its version."""
         return self.slug.partition("~")[0]
+
+    @property
+    def slug_version(self) -> Version | None:
+        """The version after the tilde, without an ending such as `_lts`."""
+        return parse_version(self.slug.partition("~")[2].partition("_")[0])
 
     @property
     def label(self) -> str:
@@ -73,11 +81,19 @@ def load_json(text: str | bytes) -> Any:
 def newest_first(docsets: Sequence[Docset]) -> list[Docset]:
     """The catalog's order, for docsets taken out of it. A slug without a version is the current one."""
 
-    def age(docset: Docset) -> tuple[str, bool, list[int], str]:
-        version = docset.slug.partition("~")[2]
-        return docset.product, bool(version), [*(-int(part) for part in re.findall(r"\d+", version)), 1], docset.slug
+    def recency(docset: Docset) -> tuple[bool, Version]:
+        return "~" not in docset.slug, docset.slug_version or Version(0, ())
 
-    return sorted(docsets, key=age)
+    return sorted(sorted(docsets, key=recency, reverse=True), key=lambda docset: docset.product)
+
+
+def at_version(versions: Sequence[Docset], text: str) -> Docset | None:
+    """By the version in its slug, else by its release: 19 and 19.1 both mean release 19.1.0."""
+    wanted = parse_version(text)
+    for docset in versions:
+        if wanted and docset.slug_version and wanted.covers(docset.slug_version):
+            return docset
+    return next((docset for docset in versions if f"{docset.release}.".startswith(f"{wanted or text}.")), None)
 
 
 def match(docsets: Sequence[Docset], name: str) -> Docset | None:

@@ -12,12 +12,12 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from docshelf_core.errors import SourceError, one_line
 from docshelf_core.fetch.access import Access, origin_of
-from docshelf_core.fetch.cache import Cached, PageCache
-from docshelf_core.fetch.client import Fetcher
+from docshelf_core.fetch.cache import Cached
 from docshelf_core.fetch.response import Response
 from docshelf_core.formats.html.paths import url_path
 from docshelf_core.job import Job
 from docshelf_core.options import WebAddress
+from docshelf_core.sources.context import SourceContext
 from docshelf_core.sources.devdocs.catalog import Docset, parse_catalog
 from docshelf_core.validation import from_environment
 
@@ -34,14 +34,18 @@ class _Hosts(BaseModel):
     documents: WebAddress = Field("https://documents.devdocs.io", alias="DOCSHELF_DEVDOCS_DOCUMENTS_URL")
 
 
-class Catalog(NamedTuple):
+class DocsetCatalog(NamedTuple):
+    """The docsets that DevDocs offers."""
+
     docsets: list[Docset]
     stale: str  # why this is only the last good copy
 
 
 class DevDocs:
-    def __init__(self, pages: PageCache, fetcher: Fetcher) -> None:
-        self._pages, self._fetcher = pages, fetcher
+    """Fetches the catalog, and the files and pages of docsets."""
+
+    def __init__(self, context: SourceContext) -> None:
+        self._pages, self._fetcher = context.pages, context.fetcher
         self._parsed: tuple[str, list[Docset]] = ("", [])
 
     @cached_property
@@ -52,14 +56,14 @@ class DevDocs:
     def _access(self) -> Access:
         return Access(frozenset(map(origin_of, (self._hosts.site, self._hosts.documents))), setting="")
 
-    def catalog(self, job: Job, max_age: float) -> Catalog:
+    def catalog(self, job: Job, max_age: float) -> DocsetCatalog:
         url = f"{self._hosts.site.rstrip('/')}/docs.json"
         cached = self._pages.get(url, self._access, replace(job, fresh_after=time.time() - max_age), _catalog_text)
         digest, docsets = self._parsed
         if digest != cached.digest:
             docsets = parse_catalog(cached.text)
             self._parsed = (cached.digest, docsets)
-        return Catalog(docsets, str(cached.stale or ""))
+        return DocsetCatalog(docsets, str(cached.stale or ""))
 
     def download(self, docset: Docset, name: str, into: Path, job: Job, max_bytes: int) -> Path:
         def progress(done: float, total: float | None, _: str) -> None:

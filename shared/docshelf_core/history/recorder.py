@@ -10,27 +10,26 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from typing import NamedTuple
 
-from docshelf_core.errors import StoreError
 from docshelf_core.history.ledger import FILE_NAME, Change, Held, Ledger, LedgerDamaged, append
-from docshelf_core.packs.heads import source_digest
+from docshelf_core.packs.heads import key_digest
 from docshelf_core.packs.layout import PACK_FORMAT
 from docshelf_core.packs.pack import Pack, PackDamaged
-from docshelf_core.packs.store import IndexedSource
+from docshelf_core.packs.store import IndexedSource, PackStore
 from docshelf_core.sources.base import Source
-from docshelf_core.sources.devdocs.source import CONVERSION, DocsetSource
 from docshelf_core.store.base import ROOT, Record, Records
-from docshelf_core.store.blob_cache import BlobCache
+from docshelf_core.store.blob_cache import BlobCache, OpenBlob
 from docshelf_core.store.disk import reporting
-from docshelf_core.store.manifest import Watch
+from docshelf_core.store.updating import update_record
 
 log = logging.getLogger(__name__)
 
 HISTORY_FORMAT = 1
 _MOST_GAPS = 20
-_ATTEMPTS = 5
 
 
 class Gap(NamedTuple):
+    """A time during which changes may have gone unrecorded."""
+
     start: float
     end: float
     reason: str
@@ -38,67 +37,75 @@ class Gap(NamedTuple):
 
 @dataclass(frozen=True)
 class Observation:
+    """The record of how far a source's history reaches. Its fields are a stored format."""
+
     began: float
-    pack: str  # the last one seen
-    builder: str  # packs of different builders differ where their sources do not
-    inputs: str  # a digest of that pack's
+    pack: str  # The last one seen.
+    builder: str  # Packs of different builders differ where their sources do not, so they are not compared.
+    inputs: str  # A digest of that pack's inputs.
     seen_at: float
-    kept_since: float = 0  # when the newest revision that is no longer kept was seen
+    kept_since: float = 0  # When the newest revision that is no longer kept was seen.
     gaps: list[Gap] = field(default_factory=list)
-    blobs: list[str] = field(default_factory=list)  # the ledger, once there is one
+    blobs: list[str] = field(default_factory=list)  # The ledger, once there is one.
 
     def with_gap(self, start: float, reason: str) -> "Observation":
         return replace(self, gaps=[*self.gaps, Gap(start, time.time(), reason)][-_MOST_GAPS:])
 
 
-class Observed(NamedTuple):
-    observation: Observation | None  # None before the first complete pack
-    ledger: Ledger | None
+class SourceHistory(NamedTuple):
+    """What is on record for one source."""
+
+    observation: Observation | None  # None before the first complete pack.
+    ledger: Ledger | None  # None before the first change.
 
 
 class History:
-    def __init__(self, records: Records, blob_cache: BlobCache) -> None:
-        self._records, self._blob_cache = records, blob_cache
-        self._known: dict[str, tuple[object, Observed, list[Watch]]] = {}
+    """Records what changed between each source's packs.
 
-    def of(self, indexed: IndexedSource) -> Observed:
+    Each key has a history of its own. The newest is also filed under the source's `history_key`, where a source
+    that differs only in its settings finds one to start from.
+    """
+
+    def __init__(self, records: Records, blob_cache: BlobCache, pack_store: PackStore) -> None:
+        self._records, self._blob_cache, self._pack_store = records, blob_cache, pack_store
+        self._known: dict[str, tuple[object, Observation | None, OpenBlob[Ledger]]] = {}
+
+    def of(self, indexed: IndexedSource) -> SourceHistory:
         """History changes only with the head, so the store is asked once for each version of that."""
-        state = indexed.head.pack, indexed.head.version
-        known_at, known, watches = self._known.get(indexed.source.key, (None, None, []))
-        if known is None or known_at != state or not all(watch.holds() for watch in watches):
-            observation = _parse(self._records.get(_key(indexed.source)))
-            known = Observed(observation, self._ledger(observation))
-            watches = [self._blob_cache.watch(name) for name in (observation.blobs if observation else [])]
-            self._known[indexed.source.key] = state, known, watches
-        return known
+        source, state = indexed.source, (indexed.head.pack, indexed.head.version)
+        if source.key not in self._known or self._known[source.key][0] != state:
+            observation = _parse(self._records.get(history_record(source.key)) or self._inherited(source))
+            self._known[source.key] = state, observation, self._ledger(observation)
+        _, observation, ledger = self._known[source.key]
+        return SourceHistory(observation, ledger.get())
 
     def record(self, source: Source, old: Pack | None, new: Pack) -> None:
-        """The Depot's observer. A StoreError leaves history and head as they were, for a later build to redo."""
-        for _ in range(_ATTEMPTS):
-            stored = self._records.get(_key(source))
+        """Add what changed in a new pack. A StoreError leaves the history as it was, for a later build to redo."""
+
+        def advanced(stored: Record | None) -> bytes | None:
+            stored = stored or self._inherited(source)
             last = _parse(stored)
             if last and last.pack == new.name:
-                return
+                return None
             if last is None:
                 first = old or new
                 last = Observation(time.time(), first.name, _builder(source), _digest(first), time.time())
-                last = last.with_gap(0, "the cache's record of earlier history was damaged") if stored else last
-            observation = replace(
-                self._advance(source, last, old, new),
-                pack=new.name,
-                builder=_builder(source),
-                inputs=_digest(new),
-                seen_at=time.time(),
-            )
-            value = json.dumps(asdict(observation)).encode()
-            if self._records.replace(_key(source), value, stored.version if stored else None):
-                return
-        raise StoreError(f"Too many writers are recording the history of {source.id}; try again")
+                if stored:
+                    last = last.with_gap(0, "the cache's record of earlier history was damaged")
+            seen = {"pack": new.name, "builder": _builder(source), "inputs": _digest(new), "seen_at": time.time()}
+            return json.dumps(asdict(self._advance(source, last, new)) | seen).encode()
 
-    def _advance(self, source: Source, last: Observation, old: Pack | None, new: Pack) -> Observation:
+        written = update_record(self._records, history_record(source.key), advanced)
+        if written and source.history_key not in {"", source.key}:
+            self._records.put(history_record(source.history_key), written.value)
+
+    def _inherited(self, source: Source) -> Record | None:
+        return self._records.get(history_record(source.history_key)) if source.history_key else None
+
+    def _advance(self, source: Source, last: Observation, new: Pack) -> Observation:
         from docshelf_core.history.comparison import Comparison
 
-        ledger, held = self._ledger(last), {}
+        ledger, held = self._ledger(last).get(), {}
         try:
             held = ledger.held() if ledger else {}
         except LedgerDamaged:
@@ -112,7 +119,8 @@ class History:
                 return last
             reason = "the earlier copy was no longer in the cache"
             with suppress(PackDamaged):
-                if baseline := old if old and old.name == last.pack else self._pack(last.pack):
+                # After a crash or a failure of the store, the last pack seen is not the one that the head names.
+                if baseline := self._pack_store.open(last.pack):
                     comparison = Comparison(baseline, new, held)
         if comparison is None:
             last = last if last.inputs == _digest(new) else last.with_gap(last.seen_at, reason)
@@ -136,22 +144,13 @@ class History:
             self._blob_cache.publish(name, folder)
         return replace(last, blobs=[name], kept_since=max(last.kept_since, dropped_at))
 
-    def _pack(self, name: str) -> Pack | None:
-        """After a crash or a failure of the store, the last pack seen is not the one that the head names."""
-        folder = self._blob_cache.folder(name)
-        return Pack(name, folder) if folder else None
-
-    def _ledger(self, observation: Observation | None) -> Ledger | None:
-        for name in (observation.blobs if observation else []) * 2:  # a damaged copy is unpacked once more
-            try:
-                return Ledger(folder) if (folder := self._blob_cache.folder(name)) else None
-            except LedgerDamaged:
-                self._blob_cache.discard(name)
-        return None
+    def _ledger(self, observation: Observation | None) -> OpenBlob[Ledger]:
+        return OpenBlob(self._blob_cache, observation.blobs[0] if observation and observation.blobs else "", Ledger)
 
 
-def _key(source: Source) -> str:
-    return f"{ROOT}history/{HISTORY_FORMAT}/{source_digest(source)}"
+def history_record(key: str) -> str:
+    """The name of the record that holds the history under a source's `key` or `history_key`."""
+    return f"{ROOT}history/{HISTORY_FORMAT}/{key_digest(key)}"
 
 
 def _parse(record: Record | None) -> Observation | None:
@@ -163,9 +162,7 @@ def _parse(record: Record | None) -> Observation | None:
 
 
 def _builder(source: Source) -> str:
-    """A site's stamp is its configuration. That of any other source follows its content."""
-    conversion = CONVERSION if isinstance(source, DocsetSource) else ""
-    return f"{PACK_FORMAT}/{source.fingerprint() if source.expires else conversion}"
+    return f"{PACK_FORMAT}/{key_digest(source.key)}"
 
 
 def _digest(pack: Pack) -> str:

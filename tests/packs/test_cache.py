@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from docshelf.tools.search_docs import TOOL
-from docshelf_core.runtime import Builder
+from tests.builders import dispatching
 from tests.harness import Docshelf, run
 from tests.origin import Reply
 
@@ -90,14 +90,13 @@ def test_a_build_that_outlasts_the_call_gives_titles_and_goes_to_the_builder(ori
     full_text, release = origin.files["/llms-full.txt"], threading.Event()
     origin.files["/llms-full.txt"] = lambda handler: release.wait(30)
     shelf, requested = Docshelf(f"boats={index}"), []
-    runtime = shelf.runtime
-    runtime.builder = Builder(requested.extend, runtime.packs)
+    runtime = dispatching(shelf, requested.extend)
 
     answer = TOOL.call(runtime, {"query": "ferry"}, runtime.job(4))
     assert answer.data["results"][0]["title"] == "Ferry"
     assert "only its titles" in answer.data["failedSources"][0]["reason"]
     assert answer.fresh_until == 0
-    assert requested == ["boats"]
+    assert [order.spec.id for order in requested] == ["boats"]
 
     origin.files["/llms-full.txt"] = full_text
     release.set()

@@ -1,0 +1,62 @@
+"""Orders for builds that take too long for a call. A detached process or the builder function fills them."""
+
+import json
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+from docshelf_core.errors import StoreError
+from docshelf_core.sources.base import Source, digest
+from docshelf_core.sources.kinds import KINDS, spec_class
+from docshelf_core.sources.spec import SourceSpec
+
+ORDER_FORMAT = 2
+_ORDER_AGAIN_SECONDS = 120
+
+
+@dataclass(frozen=True)
+class Order:
+    """Asks for one source to be built completely. It carries the spec, so the builder need not know the source."""
+
+    spec: SourceSpec
+    state: str = ""  # Two orders for one spec in one state are the same work.
+    round: int = 1  # A build that runs out of time goes on in another round.
+    fresh_after: float | None = None  # As it was in the first round.
+
+    def encode(self) -> str:
+        spec = {"kind": self.spec.kind, "spec": self.spec.model_dump(mode="json", exclude_defaults=True)}
+        progress = {"state": self.state, "round": self.round, "fresh_after": self.fresh_after}
+        return json.dumps({"version": ORDER_FORMAT, **spec, **progress})
+
+    @classmethod
+    def decode(cls, text: str) -> Self:
+        fields = json.loads(text)
+        if fields.pop("version", None) != ORDER_FORMAT or fields["kind"] not in KINDS:
+            raise StoreError("The build queue holds a message from another version of docshelf")
+        spec = spec_class(fields.pop("kind")).model_validate(fields.pop("spec"))
+        return cls(spec, **fields)
+
+
+# Passes orders to a builder somewhere else, and returns at once.
+Dispatch = Callable[[Sequence[Order]], None]
+
+
+class OrderSender:
+    """Sends orders, but repeats one only now and then."""
+
+    def __init__(self, dispatch: Dispatch) -> None:
+        self._dispatch = dispatch
+        self._sent: dict[str, tuple[str, float]] = {}
+
+    def send(self, wanted: Sequence[tuple[Source, object]]) -> None:
+        """Each source comes with a value that changes whenever there is new work to do on it."""
+        now, orders = time.monotonic(), []
+        for source, situation in wanted:
+            state = digest(situation)
+            sent_state, sent_at = self._sent.get(source.key, ("", 0))
+            if sent_state != state or now - sent_at > _ORDER_AGAIN_SECONDS:
+                self._sent[source.key] = state, now
+                orders.append(Order(source.spec, state))
+        if orders:
+            self._dispatch(orders)
