@@ -9,8 +9,10 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from docshelf_core.errors import SourceError, one_line
 
 SECRET_PREFIX = "DOCSHELF_SECRET_"
-_PACKAGE = re.compile(
-    r"(?P<ecosystem>(?:pypi|npm):)?(?:@[\w.~-]+/)?\w[\w.~-]{0,213}(?:@\w[\w.+!-]{0,99})?", re.ASCII | re.IGNORECASE
+DEPENDENCIES = "*"  # In the list of `packages`, it stands for the project's direct dependencies.
+PACKAGE_NAME = re.compile(
+    r"(?:(?P<ecosystem>pypi|npm):)?(?P<name>(?:@[\w.~-]+/)?\w[\w.~-]{0,213})(?:@(?P<version>\w[\w.+!-]{0,99}))?",
+    re.ASCII | re.IGNORECASE,
 )
 
 
@@ -31,12 +33,15 @@ def _secret_name(value: str) -> str:
 
 
 def _package_id(value: str) -> str:
+    """As the id of the package's source spells it, without a version."""
     if not value:
         return value
-    found = _PACKAGE.fullmatch(value)
+    found = PACKAGE_NAME.fullmatch(value)
     if not found or not found["ecosystem"]:
         raise ValueError("must be pypi:NAME or npm:NAME")
-    return found["ecosystem"].lower() + value[found.end("ecosystem") :]
+    if found["ecosystem"].lower() == "pypi":
+        return "pypi:" + re.sub(r"[-_.]+", "-", found["name"]).lower()
+    return f"npm:{found['name']}"
 
 
 def _packages(value: Any) -> bool | tuple[str, ...]:
@@ -46,7 +51,7 @@ def _packages(value: Any) -> bool | tuple[str, ...]:
     if not isinstance(names, list | tuple):
         raise ValueError('must be true, false, or a list such as ["pypi:httpx", "npm:zod@4.1.5"]')
     for name in names:
-        if not isinstance(name, str) or not _PACKAGE.fullmatch(name.strip()):
+        if not isinstance(name, str) or not (name == DEPENDENCIES or PACKAGE_NAME.fullmatch(name.strip())):
             raise ValueError(f'"{one_line(name)}" is not pypi:NAME or npm:NAME, with an optional @VERSION')
     return tuple(name.strip() for name in names)
 
@@ -103,12 +108,23 @@ class Options(Table):
 
     devdocs: bool = True
     docsets: Words = ()
-    # True stands for the project's direct dependencies.
     packages: Annotated[bool | tuple[str, ...], BeforeValidator(_packages)] = False
     package_downloads: bool = True  # If false, only installed packages are read, and no index is asked.
     registries: Registries = Field(default_factory=lambda: Registries.model_validate({}))
     limits: Limits = Field(default_factory=lambda: Limits.model_validate({}))
     _untrusted_registries: dict[str, str] = PrivateAttr(default_factory=dict)  # The advice for each ecosystem.
+
+    @property
+    def serves_dependencies(self) -> bool:
+        """Whether the project's direct dependencies join unscoped searches."""
+        return self.packages if isinstance(self.packages, bool) else DEPENDENCIES in self.packages
+
+    @property
+    def named_packages(self) -> tuple[str, ...]:
+        """The packages that join them by name."""
+        if isinstance(self.packages, bool):
+            return ()
+        return tuple(name for name in self.packages if name != DEPENDENCIES)
 
     def registry(self, ecosystem: str) -> Registry | None:
         """The index that is set for "pypi" or "npm". Raises SourceError while it awaits trust: ask no other then."""

@@ -13,7 +13,7 @@ from docshelf_core.validation import from_environment
 RETENTION_SECONDS = 30 * 86400
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 
-_Truthy = Annotated[bool, BeforeValidator(lambda value: str(value).lower() in {"true", "1", "yes", "on"})]
+_Switch = Annotated[bool, BeforeValidator(lambda value: str(value).lower() in {"true", "1", "yes", "on"})]
 _UserPath = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
 
 
@@ -39,16 +39,16 @@ class Settings(BaseModel):
     queue: str | None = Field(None, alias="DOCSHELF_QUEUE")
     fresh_seconds: int = Field(3600, ge=0, alias="DOCSHELF_FRESH_SECONDS")
     model: str = Field(DEFAULT_MODEL, alias="DOCSHELF_MODEL")
-    verbose: _Truthy = Field(False, alias="VERBOSE")
+    verbose: _Switch = Field(False, alias="VERBOSE")
     lambda_function: str | None = Field(None, alias="AWS_LAMBDA_FUNCTION_NAME")
-    sam_local: _Truthy = Field(False, alias="AWS_SAM_LOCAL")
+    sam_local: _Switch = Field(False, alias="AWS_SAM_LOCAL")
 
     @classmethod
     def load(cls, environ: Mapping[str, str] = os.environ) -> Self:
         return from_environment(cls, environ)
 
     @model_validator(mode="after")
-    def _whole_back_end(self) -> Self:
+    def _table_and_bucket_together(self) -> Self:
         if bool(self.table) != bool(self.bucket):
             raise ValueError("DOCSHELF_TABLE and DOCSHELF_BUCKET select the AWS back end together; set both or neither")
         return self

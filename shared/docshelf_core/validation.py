@@ -16,7 +16,7 @@ _PLAINLY = {
     "string_type": "must be text",
     "string_too_long": "must have at most {max_length} characters",
     "too_long": "must have at most {max_length} items, not {actual_length}",
-    **dict.fromkeys(("string_too_short", "too_short"), "must not be empty"),  # no least length here is above one
+    **dict.fromkeys(("string_too_short", "too_short"), "must not be empty"),  # No minimum length here is above one.
     **dict.fromkeys(("int_type", "int_parsing", "int_from_float"), "must be a whole number"),
     **dict.fromkeys(("float_type", "float_parsing"), "must be a number"),
     **dict.fromkeys(("bool_type", "bool_parsing"), "must be true or false"),
@@ -26,6 +26,7 @@ _PLAINLY = {
 
 
 def describe(error: ValidationError) -> str:
+    """The first five findings."""
     findings = []
     for found in error.errors()[:5]:
         key = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in found["loc"]).lstrip(".")
@@ -38,7 +39,8 @@ def describe(error: ValidationError) -> str:
 def from_environment(model: type[Model], environ: Mapping[str, str]) -> Model:
     """Fill a model whose aliases are variable names. A blank variable counts as unset."""
     names = {field.alias for field in model.model_fields.values()}
+    values = {name: value.strip() for name, value in environ.items() if name in names and value.strip()}
     try:
-        return model.model_validate({k: v.strip() for k, v in environ.items() if k in names and v.strip()})
+        return model.model_validate(values)
     except ValidationError as error:
         raise ConfigError(describe(error)) from None

@@ -65,6 +65,8 @@ def exit_code(error: Exception) -> int:
 
 
 class _Commands(click.Group):
+    """Loads each command when it is needed, and turns an expected failure into a message and an exit code."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return [*COMMANDS, *TOOLS]
 
@@ -100,14 +102,14 @@ class _Commands(click.Group):
             output.complain(error)
             sys.exit(exit_code(error))
         except BrokenPipeError:
-            os._exit(PIPE_CLOSED)  # an ordinary exit would flush the pipe again, and complain
+            os._exit(PIPE_CLOSED)  # An ordinary exit would flush the pipe again, and complain.
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="docshelf", message="%(prog)s %(version)s")
 @project_option
 def docshelf() -> None:
-    """Documentation for coding agents: llms.txt sites, DevDocs docsets and local folders."""
+    """Documentation for coding agents: packages, sites, repositories, folders and DevDocs docsets."""
 
 
 def _interrupted(*_: object) -> None:
@@ -117,7 +119,7 @@ def _interrupted(*_: object) -> None:
 
 
 def main() -> None:
-    gc.set_threshold(50_000)  # imports make many objects and little garbage
+    gc.set_threshold(50_000)  # Imports make many objects and little garbage.
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, _interrupted)
     output.use_utf8()

@@ -30,8 +30,9 @@ def plain(text: object) -> str:
 
 def styled(text: object, **style: Any) -> str:
     """For stdout."""
-    has_colour = style and is_terminal(sys.stdout) and not os.environ.get("NO_COLOR")
-    return click.style(plain(text), **style) if has_colour else plain(text)
+    if style and is_terminal(sys.stdout) and not os.environ.get("NO_COLOR"):
+        return click.style(plain(text), **style)
+    return plain(text)
 
 
 def say(text: object = "", **style: Any) -> None:
@@ -69,14 +70,16 @@ def print_answer(text: str) -> None:
     if not is_terminal(sys.stdout):
         say(text)
         return
-    lines, in_code = [], False
-    for line in text.split("\n"):
-        in_code ^= line.lstrip().startswith(("```", "~~~"))
-        if not in_code and re.match(r"#{1,6} ", line):
-            lines.append(styled(line, bold=True))
-        else:
-            lines.append(styled(line, fg="yellow") if line.startswith("Note: ") else plain(line))
-    click.echo("\n".join(lines))
+    from docshelf_core.formats.markdown.fences import split_at_fences
+
+    for stretch in split_at_fences(text):
+        for line in stretch.text.removesuffix("\n").split("\n"):
+            if stretch.fence is None and re.match(r"#{1,6} ", line):
+                say(line, bold=True)
+            elif stretch.fence is None and line.startswith("Note: "):
+                say(line, fg="yellow")
+            else:
+                say(line)
 
 
 def counted(number: int, noun: str) -> str:

@@ -20,14 +20,13 @@ def note(config: Config) -> str:
     names = [source.id for source in config.sources]
     if config.devdocs:
         names += config.docsets
-    if not isinstance(config.packages, bool):
-        names += config.packages
+    names += config.named_packages
     lines = [
         "## Documentation",
         "",
         "Look an API up in the `docshelf` MCP server before you write code against it, rather than trusting memory.",
     ]
-    if config.packages is True:
+    if config.serves_dependencies:
         lines.append("It has the docs of each Python and npm dependency of this project, at the version in use.")
     if names:
         lines.append(f"It has these docs: {', '.join(f'`{name}`' for name in names)}.")

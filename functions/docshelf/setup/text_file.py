@@ -34,7 +34,7 @@ class TextFile:
     def write(self, text: str) -> None:
         if self._read() != self._saved:
             raise ConfigError(f"{self.path} changed since it was read; run the command again")
-        target = self.path.resolve()  # a link stays a link
+        target = self.path.resolve()  # A link stays a link.
         if self.exists and not os.access(target, os.W_OK):
             raise ConfigError(f"Cannot write {self.path}: it is read-only")
         mark = codecs.BOM_UTF8 if (self._saved or b"").startswith(codecs.BOM_UTF8) else b""
@@ -43,7 +43,7 @@ class TextFile:
             target.parent.mkdir(parents=True, exist_ok=True)
             with unfinished.open("xb") as file:
                 if self.exists:
-                    shutil.copymode(target, unfinished)  # before the text, which may hold other servers' keys
+                    shutil.copymode(target, unfinished)  # First, since the text may hold other servers' keys.
                 file.write(mark + text.replace("\n", self._line_end).encode())
                 file.flush()
                 os.fsync(file.fileno())
@@ -58,4 +58,6 @@ def appended(text: str, block: str) -> str:
     """The block at the end of the text, after a blank line."""
     if not text.strip():
         return text + block
-    return text + "\n" * max(0, 2 - (len(text) - len(text.rstrip("\n")))) + block
+    while not text.endswith("\n\n"):
+        text += "\n"
+    return text + block

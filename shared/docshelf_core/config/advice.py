@@ -25,20 +25,25 @@ def advice(error: ValidationError) -> str:
     """Sentences to follow the findings."""
     hints = []
     for found in error.errors()[:5]:
-        *outer, key = ["", *(part for part in found["loc"] if isinstance(part, str))]
+        names = [part for part in found["loc"] if isinstance(part, str)]
+        *_, table, key = ["", "", *names]
         if found["type"] == "extra_forbidden":
-            hints.append(_for_unknown(key, outer[-1]))
+            hints.append(_for_unknown(key, table))
         elif found["type"] == "tuple_type" and key in TABLES:
-            hints.append(f"Start each of the {key} with [[{'.'.join([*outer[1:], key])}]], in double brackets.")
-    return ". " + " ".join(dict.fromkeys(hints)) if hints else ""
+            hints.append(f"Start each of the {key} with [[{'.'.join(names)}]], in double brackets.")
+    if not hints:
+        return ""
+    return ". " + " ".join(dict.fromkeys(hints))
 
 
 def _for_unknown(key: str, table: str) -> str:
     if key in Config.model_fields:
         return f"Move `{key}` above the first [table]."
     valid = [name for name in TABLES.get(table, ()) if name != key]
-    if close := get_close_matches(key.lower()[:100], valid, 1):
+    close = get_close_matches(key.lower()[:100], valid, 1)
+    if close:
         return f"Did you mean `{close[0]}`?"
-    if home := next((name for name, keys in TABLES.items() if key in keys and name != table), None):
-        return f"`{key}` belongs under `{home}`."
+    for other_table, keys in TABLES.items():
+        if key in keys and other_table != table:
+            return f"`{key}` belongs under `{other_table}`."
     return f"Valid keys there: {', '.join(valid)}."

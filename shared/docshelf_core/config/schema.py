@@ -22,14 +22,14 @@ class GuideSection(Table):
 
     id: str
     title: str
-    paths: Words = Field(min_length=1)  # tried in order
+    paths: Words = Field(min_length=1)  # They are tried in order.
 
 
 class Guide(Table):
     """The pages that `get_product_guide` gives for one product."""
 
     product: str
-    default: str = ""  # a section's id; else the first
+    default: str = ""  # A section's id. Without it, the first section is the default.
     sections: tuple[GuideSection, ...] = Field(min_length=1)
 
     @model_validator(mode="after")
@@ -45,7 +45,7 @@ class Config(Options):
 
     version: Literal[1, "1"] = 1
     include_defaults: bool = False
-    exclude_defaults: Words = ()  # ids of default sources to leave out
+    exclude_defaults: Words = ()  # The ids of default sources to leave out.
     instructions: str = ""
     record_gaps: bool = False  # Keep the searches that the docs could not answer, for `docshelf gaps`.
     sources: tuple[Annotated[ConfiguredSpec, PlainValidator(_spec)], ...] = ()
