@@ -116,7 +116,7 @@ def test_default_ids(place, name):
 
 
 def test_the_manual_has_every_key_and_variable():
-    manual = (PROJECT / "docs/configuration.md").read_text(encoding="utf-8")
+    manual = "".join(page.read_text(encoding="utf-8") for page in PROJECT.glob("docs/*.md"))
     keys = {key for table in TABLES.values() for key in table}
     code = "".join(
         file.read_text(encoding="utf-8") for top in ("functions", "shared") for file in PROJECT.glob(f"{top}/**/*.py")

@@ -87,9 +87,10 @@ def test_a_pipe_gets_plain_utf8_in_any_locale(docs):
 
 
 def test_a_terminal_gets_a_bar_and_bold_headings_but_no_control_characters(on_terminal):
-    write_folder({"a.md": "# Title\n\nBefore \x1b]0;retitled\x07 \x1b[2J \x9b after.\n"})
+    write_folder({"a.md": "# Title\n\nBefore \x1b]0;retitled\x07 \x1b[2J \x9b after.\n\n```sh\n# code\n```\n"})
     shown = on_terminal("read", "a", "--source", "docs")
     assert "| Reading " in shown and "\x1b[1m# Title" in shown
+    assert "```sh\r\n# code\r\n```" in shown
     assert "  \r\x1b[1m# Document" in shown  # the bar is erased
     assert not any(code in shown for code in ("\x1b]", "\x07", "\x1b[2J", "\x9b"))
 

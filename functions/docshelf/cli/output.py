@@ -73,7 +73,7 @@ def print_answer(text: str) -> None:
     from docshelf_core.formats.markdown.fences import split_at_fences
 
     for stretch in split_at_fences(text):
-        for line in stretch.text.removesuffix("\n").split("\n"):
+        for line in text[stretch.start : stretch.end].removesuffix("\n").split("\n"):
             if stretch.fence is None and re.match(r"#{1,6} ", line):
                 say(line, bold=True)
             elif stretch.fence is None and line.startswith("Note: "):
