@@ -15,7 +15,12 @@ from docshelf.web.tool_routes import ToolRoutes
 from docshelf_core.errors import one_line
 
 _FOLDER = Path(__file__).with_name("static")
-_FILES = {"page.js": "text/javascript", "page.css": "text/css", "icon.svg": "image/svg+xml"}
+# Each file's media type, and what it is made of. One script takes one request, and so one cold start at most.
+_FILES = {
+    "page.js": ("text/javascript", [f"script/{part}.js" for part in ("basics", "views", "sidebar", "navigation")]),
+    "page.css": ("text/css", ["page.css"]),
+    "icon.svg": ("image/svg+xml", ["icon.svg"]),
+}
 _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
     "base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
@@ -24,6 +29,8 @@ _HEADERS = {"Content-Security-Policy": _POLICY, "Referrer-Policy": "no-referrer"
 
 
 class PageRoutes:
+    """The handlers of the page's files and views."""
+
     def __init__(
         self, tools: ToolRoutes, health: Health, names: Sequence[str], mcp_path: str, needs_token: bool
     ) -> None:
@@ -36,7 +43,8 @@ class PageRoutes:
     async def static(self, request: Request) -> Response:
         if (name := request.path_params["name"]) not in _FILES:
             raise Refusal(404, "The page has no such file.")
-        return validated(request, (_FOLDER / name).read_bytes(), _FILES[name])
+        media_type, parts = _FILES[name]
+        return validated(request, b"\n".join((_FOLDER / part).read_bytes() for part in parts), media_type)
 
     async def clients(self, request: Request) -> Response:
         """How to connect. Behind a proxy only the browser knows the server's address, so it passes that."""
@@ -47,9 +55,10 @@ class PageRoutes:
         return JSONResponse({"version": __version__, "url": url, "needsToken": self._needs_token, "clients": clients})
 
     async def sources(self, _request: Request) -> Response:
-        # A folder's place is a path on the server, which is no caller's business.
-        statuses = (await self._health.look()).sources
-        sources = [asdict(each) | ({"place": ""} if each.kind == "folder" else {}) for each in statuses]
+        sources = list(map(asdict, (await self._health.look()).sources))
+        for source in sources:
+            if not source["place"].startswith(("http:", "https:")):
+                source["place"] = ""  # A path on the server is no caller's business.
         return JSONResponse({"sources": sources, "tools": self._names})
 
     async def view(self, request: Request) -> Response:
