@@ -12,7 +12,7 @@ SECRET_PREFIX = "DOCSHELF_SECRET_"
 DEPENDENCIES = "*"  # In the list of `packages`, it stands for the project's direct dependencies.
 PACKAGE_NAME = re.compile(
     r"(?:(?P<ecosystem>pypi|npm):)?(?P<name>(?:@[\w.~-]+/)?\w[\w.~-]{0,213})(?:@(?P<version>\w[\w.+!-]{0,99}))?",
-    re.ASCII | re.IGNORECASE,,
+    re.ASCII | re.IGNORECASE,
 )
 
 
