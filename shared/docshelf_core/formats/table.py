@@ -38,9 +38,17 @@ class Format(NamedTuple):
             raise UnreadableFile(f"is larger than {self.max_bytes // 10**6} MB")
 
 
+# Other text files do not have a directive or an underlined title, and Markdown has signs of its own.
+_RST_SIGNS = re.compile(
+    rb"\A(?!(?s:.*)(?:^#{1,6} \w|^```\w|\]\(http))(?s:.*?)"
+    rb"(?:^\.\. (?:_[^\n]{1,200}:|[\w:-]++::)|^[^\s=~#-].{0,200}+\n(?:={3,}+|-{3,}+|~{3,}+) *+\r?\n\r?\n)",
+    re.MULTILINE,
+)
 # Where two files have one address, the one whose format comes first here keeps it.
 FORMATS = (
     Format("Markdown", (".md", ".mdx", ".markdown", ".qmd", ".rmd"), "markdown.file:convert"),
+    Format("reStructuredText", (".rst", ".rst.txt"), "rst.convert:convert", 5_000_000),
+    Format("reStructuredText", (".txt",), "rst.convert:convert", 5_000_000, _RST_SIGNS),
     Format("HTML", (".html", ".htm"), "html.web_page:convert", signature=re.compile(rb"(?i)<(?:html|body|h1)\b")),
 )
 # These look like documentation, but no format reads them.
