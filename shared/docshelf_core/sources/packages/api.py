@@ -1,5 +1,6 @@
-"""A package's public API in any language, and the pages and symbols that are made of it."""
+"""A package's public API in any language."""
 
+import re
 from dataclasses import dataclass, field
 
 
@@ -16,7 +17,14 @@ class Definition:
     signature: str = ""  # as code, with each overload on lines of its own
     docs: str = ""  # Markdown. Any headings in it are shown as bold lines.
     parameters: list[str] = field(default_factory=list)  # of all overloads; a class has those of its constructor
-    aliases: list[str] = field(default_factory=list)  # an export's other whole public names
+    aliases: list[str] = field(default_factory=list)  # its other whole public names
     module: str = ""  # where an export is imported from
     members: list["Definition"] = field(default_factory=list)  # its own, without the inherited ones
     bases: list["Definition"] = field(default_factory=list)  # nearest first; they need not be exports
+
+
+def fenced(code: str, language: str) -> str:
+    """Code as a Markdown block, with a fence that nothing in it can close."""
+    longest = max(map(len, re.findall("``+", code)), default=0)
+    marks = "`" * max(3, longest + 1)
+    return f"{marks}{language}\n{code}\n{marks}"
