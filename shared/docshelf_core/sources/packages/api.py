@@ -1,7 +1,10 @@
 """A package's public API in any language."""
 
-import re
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from typing import TypeVar
+
+T = TypeVar("T")
 
 
 @dataclass(eq=False)
@@ -21,10 +24,20 @@ class Definition:
     module: str = ""  # where an export is imported from
     members: list["Definition"] = field(default_factory=list)  # its own, without the inherited ones
     bases: list["Definition"] = field(default_factory=list)  # nearest first; they need not be exports
+    uses: list["Definition"] = field(default_factory=list)  # types that its signature names and nobody exports
 
 
-def fenced(code: str, language: str) -> str:
-    """Code as a Markdown block, with a fence that nothing in it can close."""
-    longest = max(map(len, re.findall("``+", code)), default=0)
-    marks = "`" * max(3, longest + 1)
-    return f"{marks}{language}\n{code}\n{marks}"
+def with_ancestors(start: T, bases_of: Callable[[T], Sequence[T]]) -> list[T]:
+    """A class and all its bases, in the order in which a member is looked up: each before its own bases."""
+    ordered: list[T] = []
+    seen = set()
+
+    def visit(current: T) -> None:
+        seen.add(current)
+        for base in reversed(bases_of(current)):
+            if base not in seen:
+                visit(base)
+        ordered.append(current)
+
+    visit(start)
+    return ordered[::-1]

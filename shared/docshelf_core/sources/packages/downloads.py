@@ -9,7 +9,7 @@ from typing import IO, Self
 from urllib.parse import unquote, urlsplit
 
 from docshelf_core.errors import SourceError, echo
-from docshelf_core.fetch.access import Access, origin_of
+from docshelf_core.fetch.access import Access, is_private_host, origin_of
 from docshelf_core.fetch.client import Fetcher
 from docshelf_core.fetch.response import Response
 from docshelf_core.job import Job
@@ -53,7 +53,7 @@ class Downloads:
 
     def get(self, url: str, index: PackageIndex, accept: str) -> Response:
         """One of an index's own documents."""
-        return self._fetcher.get(url, _access(index, url, accept), self.job, MAX_LISTING_BYTES)
+        return self._fetcher.get(url, _access(index, url), self.job, MAX_LISTING_BYTES, headers={"Accept": accept})
 
     def unpack(self, archive: Archive, wanted: Callable[[str], bool]) -> Path:
         """A new folder with the archive's `wanted` files, which are given by their paths inside it."""
@@ -64,8 +64,7 @@ class Downloads:
         folder = Path(self._scratch.name, str(self._unpacked)).resolve()
         folder.mkdir()
         with tempfile.TemporaryFile(dir=self._scratch.name) as file:
-            access = _access(archive.index, archive.url, "*/*")
-            self._fetcher.download(archive.url, access, self.job, file, archives.MAX_ARCHIVE_BYTES)
+            self._fetcher.download(archive.url, _access(archive.index, archive.url), self.job, file, archives.MAX_ARCHIVE_BYTES)
             _check_hash(file, archive, name)
             archives.unpack(file, name, folder, wanted, self.job)
         return folder
@@ -102,18 +101,14 @@ def _check_hash(file: IO[bytes], archive: Archive, name: str) -> None:
             raise SourceError(f"{echo(name)} does not match the {algorithm} hash that its index gives", "file")
 
 
-@dataclass(frozen=True)
-class _IndexAccess(Access):
-    authorization: str = ""
-    accept: str = ""
+def _access(index: PackageIndex, url: str) -> Access:
+    """An index may keep its files on any public HTTPS host, and one that is itself private on any host that it names.
 
-    def headers_for(self, url: str) -> dict[str, str]:
-        headers = {"Accept": self.accept}
-        if self.authorization and origin_of(url) == self.secret_origin:
-            headers["Authorization"] = self.authorization
-        return headers
-
-
-def _access(index: PackageIndex, url: str, accept: str) -> Access:
-    origins = frozenset({origin_of(index.url), origin_of(url)})
-    return _IndexAccess(origins, {}, origin_of(index.url), "", index.authorization, accept)
+    Its credential goes only to its own origin.
+    """
+    origin = origin_of(index.url)
+    origins = {origin}
+    if origin and is_private_host(urlsplit(origin).hostname or ""):
+        origins.add(origin_of(url))
+    secrets = {"Authorization": index.authorization} if index.authorization else {}
+    return Access(frozenset(origins), secret_origin=origin, setting="", secret_values=secrets, any_public_https=True)

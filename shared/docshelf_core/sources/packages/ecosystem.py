@@ -93,6 +93,7 @@ class Ecosystem(ABC):
     """
 
     name: str  # the prefix of its sources' ids
+    has_source_archives = False  # whether a release may have a second archive, with a manual
     index_advice: str  # how to name an index, for when none can be found
 
     @abstractmethod
@@ -122,6 +123,19 @@ class Ecosystem(ABC):
     @abstractmethod
     def indexes(self, project: Path | None, name: str) -> list[PackageIndex]:
         """Where the user's tools would look for a package, in order. A package manager is asked outside the project."""
+
+    def found_indexes(self, project: Path) -> list[PackageIndex]:
+        """Every index that the project's own files name."""
+        named = (index for name in ("", *self.direct_dependencies(project)) for index in self.indexes(project, name))
+        return [index for index in dict.fromkeys(named) if index.found_in]
+
+    def project_state(self, project: Path) -> object | None:
+        """A cheap value that changes whenever the project's dependencies may have. None if there is no such value."""
+        return None
+
+    def import_names(self, package: InstalledPackage) -> list[str]:
+        """What code calls the package, where that may differ from its name."""
+        return []
 
     @abstractmethod
     def releases(self, name: str, index: PackageIndex, downloads: "Downloads") -> list[Release]:

@@ -6,8 +6,7 @@ A docstring is rarely valid reStructuredText, and a package has megabytes of the
 import re
 from textwrap import dedent
 
-from docshelf_core.formats.markdown.structure import FENCE, closes
-from docshelf_core.sources.packages.api import fenced
+from docshelf_core.formats.markdown.fences import Fence, fenced, opening_fence
 
 _DEEPEST = 12
 _UNDERLINE = re.compile(r"([-=~^*+#])\1{2,}+")
@@ -74,8 +73,8 @@ class _Converter:
 
     def _convert_line(self, line: str) -> None:
         following = self._peek()
-        if fence := FENCE.match(line):
-            self._copy_fence(fence)
+        if fence := opening_fence(line):
+            self._copy_fence(line, fence)
         elif line.startswith(">>>"):
             self._doctest(line)
         elif _UNDERLINE.fullmatch(following) and len(following) >= min(len(line), 4) and not self._paragraph:
@@ -99,13 +98,13 @@ class _Converter:
         else:
             self._paragraph.append(line)
 
-    def _copy_fence(self, fence: re.Match[str]) -> None:
-        if _UNDERLINE.fullmatch(fence.string) and self._paragraph and fence["marks"][0] == "~":
+    def _copy_fence(self, line: str, fence: Fence) -> None:
+        if _UNDERLINE.fullmatch(line) and self._paragraph and fence.marks[0] == "~":
             return
         start = self._position
-        while self._position < len(self._lines) and not closes(fence, self._lines[self._position]):
+        while self._position < len(self._lines) and not fence.is_closed_by(self._lines[self._position]):
             self._position += 1
-        self._add_block([fence.string, *self._lines[start : self._position], fence["marks"]])
+        self._add_block([line, *self._lines[start : self._position], fence.marks])
         self._position += 1
 
     def _doctest(self, first: str) -> None:
@@ -201,7 +200,7 @@ class _Converter:
     def _add_code(self, lines: list[str], language: str) -> None:
         code = "\n".join(lines).strip("\n")
         if code:
-            self._add_block(fenced(code, language).split("\n"))
+            self._add_block(fenced(code, language).rstrip().split("\n"))
 
     def _add_block(self, lines: list[str]) -> None:
         self._end_block()

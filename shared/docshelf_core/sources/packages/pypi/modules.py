@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from docshelf_core.job import Job
+from docshelf_core.sources.packages.api import with_ancestors
 from docshelf_core.sources.packages.pypi.declarations import (
     Class,
     Declaration,
@@ -130,19 +131,7 @@ class Modules:
         return self._bases[declared]
 
     def ancestors(self, declared: Class) -> list[Class]:
-        """A class and all its bases, each before its own bases."""
-        ordered: list[Class] = []
-        seen = set()
-
-        def visit(current: Class) -> None:
-            seen.add(current)
-            for base in reversed(self.bases(current)):
-                if base not in seen:
-                    visit(base)
-            ordered.append(current)
-
-        visit(declared)
-        return ordered[::-1]
+        return with_ancestors(declared, self.bases)
 
     def star_exports(self, module: Module) -> list[str]:
         """The names that `from module import *` binds."""
