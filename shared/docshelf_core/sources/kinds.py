@@ -22,6 +22,10 @@ KINDS = {
     "docset": Kind(
         "docshelf_core.sources.devdocs.source:DocsetSpec", finder="docshelf_core.sources.devdocs.manager:Docsets"
     ),
+    "package": Kind(
+        "docshelf_core.sources.packages.source:PackageSpec",
+        finder="docshelf_core.sources.packages.finder:PackageFinder",
+    ),
 }
 
 

@@ -43,7 +43,9 @@ def read(project: Project, folder: Path) -> Iterator[Use]:
     wanted: dict[str, Version] = {}
     for name, constraint, _ in declared(project, folder):
         wanted[name] = max(wanted.get(name, ()), version_wanted(constraint), key=len)
-    environments = find_environments([place for place in (folder, *folder.parents) if place.is_relative_to(project.root)])
+    environments = find_environments(
+        [place for place in (folder, *folder.parents) if place.is_relative_to(project.root)]
+    )
     python = python_version(project, folder, environments)
     yield Use("python", "python", python, is_language=True)
 

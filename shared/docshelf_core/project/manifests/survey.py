@@ -18,7 +18,7 @@ _NOT_PARTS = {
 def uses_of(project: Project) -> list[Use]:
     """A mention without a version counts only where no other states one."""
     uses = []
-    for folder in _folders(project.root):
+    for folder in part_folders(project.root):
         for reader in (python, npm, cargo, go):
             try:
                 uses += reader.read(project, folder)
@@ -28,7 +28,7 @@ def uses_of(project: Project) -> list[Use]:
     return [use for use in dict.fromkeys(uses) if use.version or (use.ecosystem, use.name) not in stated]
 
 
-def _folders(root: Path) -> Iterator[Path]:
+def part_folders(root: Path) -> Iterator[Path]:
     for folder, children, _ in os.walk(root):
         is_deepest = len(Path(folder).relative_to(root).parts) >= _DEPTH
         children[:] = (

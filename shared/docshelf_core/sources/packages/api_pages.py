@@ -89,7 +89,9 @@ class ApiPages:
     ) -> None:
         own = set(owner.members)
         for member in self._written[owner]:
-            anchor = writer.heading(min(level, _DEEPEST_HEADING), f"{_last_part(owner.name)}.{member.name}", member.name)
+            anchor = writer.heading(
+                min(level, _DEEPEST_HEADING), f"{_last_part(owner.name)}.{member.name}", member.name
+            )
             names = [f"{name}.{member.name}" for name in owner_names] + member.aliases
             heirs = self._heirs[member]
             # The name of a base class is on the page of each heir. A base without a page has no such trace.
@@ -205,7 +207,7 @@ def _used_types(exports: list[Definition]) -> dict[Definition, None]:
 
 def _inherited_members(owner: Definition) -> list[Definition]:
     names = {member.name for member in owner.members}
-    inherited = []
+    inherited: list[Definition] = []
     for ancestor in with_ancestors(owner, lambda definition: definition.bases)[1:]:
         inherited += (member for member in ancestor.members if member.name not in names)
         names.update(member.name for member in ancestor.members)

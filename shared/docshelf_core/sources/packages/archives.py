@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import IO, NamedTuple
 
-from docshelf_core.errors import SourceError, echo
+from docshelf_core.errors import SourceError, one_line
 from docshelf_core.job import Job
 
 MAX_ARCHIVE_BYTES = 300_000_000
@@ -36,7 +36,9 @@ def unpack(archive: IO[bytes], name: str, into: Path, wanted: Callable[[str], bo
             job.check()
             parts = entry.path.replace("\\", "/").split("/")
             if ".." in parts or not parts[0] or ":" in parts[0]:
-                raise SourceError(f"{echo(name)} holds a path that leads outside it: {echo(entry.path)}", "file")
+                raise SourceError(
+                    f"{one_line(name)} holds a path that leads outside it: {one_line(entry.path)}", "file"
+                )
             is_kept = entry.open is not None and wanted("/".join(parts))
             unpacked += entry.size
             if is_kept:
@@ -45,9 +47,9 @@ def unpack(archive: IO[bytes], name: str, into: Path, wanted: Callable[[str], bo
             if is_kept:
                 _write(entry, into.joinpath(*parts))
     except _DAMAGE as error:
-        raise SourceError(f"{echo(name)} is not a readable archive: {echo(error)}", "file") from None
+        raise SourceError(f"{one_line(name)} is not a readable archive: {one_line(error)}", "file") from None
     except OSError as error:
-        raise SourceError(f"Cannot unpack {echo(name)}: {error.strerror or echo(error)}", "file") from None
+        raise SourceError(f"Cannot unpack {one_line(name)}: {error.strerror or one_line(error)}", "file") from None
 
 
 def top_folder(unpacked: Path) -> Path:
@@ -67,7 +69,7 @@ def _check_limits(name: str, count: int, unpacked: int, kept: int) -> None:
         limit = f"{MAX_KEPT_BYTES // 10**6} MB of code and documents"
     else:
         return
-    raise SourceError(f"{echo(name)} is larger than the limit of {limit}", "file")
+    raise SourceError(f"{one_line(name)} is larger than the limit of {limit}", "file")
 
 
 def _entries(archive: IO[bytes]) -> Iterator[_ArchiveEntry]:

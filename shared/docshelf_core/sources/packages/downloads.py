@@ -3,12 +3,11 @@
 import hashlib
 import tempfile
 from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Self
 from urllib.parse import unquote, urlsplit
 
-from docshelf_core.errors import SourceError, echo
+from docshelf_core.errors import SourceError, one_line
 from docshelf_core.fetch.access import Access, is_private_host, origin_of
 from docshelf_core.fetch.client import Fetcher
 from docshelf_core.fetch.response import Response
@@ -59,12 +58,16 @@ class Downloads:
         """A new folder with the archive's `wanted` files, which are given by their paths inside it."""
         name = unquote(urlsplit(archive.url).path.rpartition("/")[2])
         if self._unpacked >= MAX_ARCHIVES:
-            raise SourceError(f"{echo(name)} was not read: a build downloads at most {MAX_ARCHIVES} archives", "file")
+            raise SourceError(
+                f"{one_line(name)} was not read: a build downloads at most {MAX_ARCHIVES} archives", "file"
+            )
         self._unpacked += 1
         folder = Path(self._scratch.name, str(self._unpacked)).resolve()
         folder.mkdir()
         with tempfile.TemporaryFile(dir=self._scratch.name) as file:
-            self._fetcher.download(archive.url, _access(archive.index, archive.url), self.job, file, archives.MAX_ARCHIVE_BYTES)
+            self._fetcher.download(
+                archive.url, _access(archive.index, archive.url), self.job, file, archives.MAX_ARCHIVE_BYTES
+            )
             _check_hash(file, archive, name)
             archives.unpack(file, name, folder, wanted, self.job)
         return folder
@@ -98,7 +101,7 @@ def _check_hash(file: IO[bytes], archive: Archive, name: str) -> None:
         file.seek(0)
         digest = hashlib.file_digest(file, algorithm).hexdigest()  # type: ignore[call-overload]
         if digest != archive.hashes[algorithm].lower():
-            raise SourceError(f"{echo(name)} does not match the {algorithm} hash that its index gives", "file")
+            raise SourceError(f"{one_line(name)} does not match the {algorithm} hash that its index gives", "file")
 
 
 def _access(index: PackageIndex, url: str) -> Access:

@@ -46,7 +46,9 @@ class PackageFinder(Finder):
     def listed(self, job: Job | None) -> Listed:
         sources: dict[str, Source] = {}
         wanted, failures = self._listed_names()
-        states = {ecosystem: ecosystem.project_state(self._project) for ecosystem in {each.ecosystem for each in wanted}}
+        states = {
+            ecosystem: ecosystem.project_state(self._project) for ecosystem in {each.ecosystem for each in wanted}
+        }
         for each in wanted:
             state, source = self._in_use.get(each, (None, None))
             try:
@@ -114,13 +116,13 @@ class PackageFinder(Finder):
 
     def _listed_names(self) -> tuple[list[_Wanted], dict[str, str]]:
         """What `packages` in the configuration stands for, and why any name in it does not stand for a package."""
-        listed = self._context.options.packages
+        options = self._context.options
         wanted: list[_Wanted] = []
         failures = {}
-        if listed is True:
+        if options.serves_dependencies:
             for ecosystem in map(ecosystem_named, ECOSYSTEMS):
                 wanted += (_Wanted(ecosystem, name) for name in ecosystem.direct_dependencies(self._project))
-        for name in () if isinstance(listed, bool) else listed:
+        for name in options.named_packages:
             try:
                 wanted.append(self._configured(name))
             except DocshelfError as error:
@@ -151,7 +153,9 @@ class PackageFinder(Finder):
         used = []
         for ecosystem in map(ecosystem_named, ECOSYSTEMS):
             name = ecosystem.normalize(parts["name"])
-            if name and (ecosystem.installed(self._project, name) or name in ecosystem.direct_dependencies(self._project)):
+            if name and (
+                ecosystem.installed(self._project, name) or name in ecosystem.direct_dependencies(self._project)
+            ):
                 used.append(_Wanted(ecosystem, name, parts["version"] or ""))
         return used
 

@@ -77,7 +77,9 @@ class Guides:
             article = read_file(conversion.markdown, lambda target: target)
             # A README's first heading is often a logo or a slogan, and a changelog's may be its latest version.
             title = name if name == "README" else "Changelog"
-            self._add(Page(PageInfo(self.root + name, f"/{name}{suffix}", title, article.description), article.document))
+            self._add(
+                Page(PageInfo(self.root + name, f"/{name}{suffix}", title, article.description), article.document)
+            )
 
     def _add_tree(self, folder: Path, prefix: str, boundary: Path, exclude: tuple[str, ...]) -> Snapshot | None:
         try:

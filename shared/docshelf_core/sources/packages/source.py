@@ -64,7 +64,6 @@ class PackageSource(Source):
     """A package's README, guides and API, from its installed files or else its index, and then its manual."""
 
     spec: PackageSpec
-    outline_lacks = "its manual and changelog, if it ships any, are still being added"
 
     def __init__(self, spec: PackageSpec, context: SourceContext) -> None:
         self.spec, self.version, self._context = spec, spec.version, context
@@ -76,6 +75,7 @@ class PackageSource(Source):
         self.root = f"{spec.ecosystem}://{spec.name}@{spec.version}/"
         self.location = str(spec.folder or "")
         self.credit = f"{self.name}, {_CHOICES[spec.choice]}"
+        self.pinned = spec.is_pinned and spec.folder is None
         self.private = spec.has_credential
         may_download = spec.may_ask_index and context.options.package_downloads and not spec.is_local
         self._seeks_manual = self._ecosystem.has_source_archives and may_download
@@ -129,6 +129,11 @@ class PackageSource(Source):
             raise BadInput(f'Name the source "{self.id}" to let docshelf download another version of it')
         return self._context.shared(PackageFinder).package(self._ecosystem, self.spec.name, version, job)
 
+    def docs_url(self) -> str:
+        """The docs address in an installed package's metadata."""
+        installed = self._ecosystem.installed(self._context.project, self.spec.name) if self._installed else None
+        return installed.docs_url if installed else ""
+
     def imported_names(self, code: str) -> list[str]:
         """The names that a block of code imports, spelled as this package's symbols would be."""
         return self._ecosystem.imported_names(code, self.spec.name)
@@ -145,7 +150,9 @@ class PackageSource(Source):
             if with_manual:
                 inputs[_MANUAL] = self._add_manual(guides, downloads)
         notes = [*contents.notes, *guides.notes]
-        if not guides.has_guides and with_manual == self._seeks_manual and inputs.get(_MANUAL) != UNREACHED:
+        if self._seeks_manual and not with_manual:
+            notes.append(f"The manual and changelog of {self.name}, if it ships any, are still being added.")
+        elif not guides.has_guides and inputs.get(_MANUAL) != UNREACHED:
             notes.append(self._without_guides(contents))
         api = ApiPages(contents.exports, contents.language, self.root, (page.info.url for page in guides.pages))
         pages = chain(guides.pages, api.pages())

@@ -54,7 +54,9 @@ class Distribution:
     def files(self) -> list[tuple[Path, str]]:
         """Its code and guides, each as a root and a path from there."""
         if self._recorded and self.project_folder is None:
-            return [(self.info.parent, path) for path in self._recorded if path.endswith((".py", ".pyi", *_GUIDE_SUFFIXES))]
+            return [
+                (self.info.parent, path) for path in self._recorded if path.endswith((".py", ".pyi", *_GUIDE_SUFFIXES))
+            ]
         roots = self.roots[:-1] if self.project_folder else self.roots
         return [(root, path) for root in roots for name in self._top_names(root) for path in _walk(root, name)]
 
@@ -74,7 +76,11 @@ class Distribution:
         for root, path in self.files():
             folder = PurePosixPath(path).parent
             is_in_package = folder.parts and folder.parts[0].isidentifier()
-            if path.endswith(_GUIDE_SUFFIXES) and is_in_package and _NOT_PACKAGES.isdisjoint(set(folder.parts) - {"docs", "doc"}):
+            if (
+                path.endswith(_GUIDE_SUFFIXES)
+                and is_in_package
+                and _NOT_PACKAGES.isdisjoint(set(folder.parts) - {"docs", "doc"})
+            ):
                 folders.add((root, folder))
         outermost = []
         for root, folder in sorted(folders):
@@ -115,7 +121,9 @@ class Distribution:
         for path in self._recorded:
             text = read_small(self.info.parent / path) if path.endswith((".pth", "_finder.py")) else ""
             if path.endswith(".pth"):
-                roots += [self.info.parent / line for line in text.splitlines() if line and not line.startswith("import ")]
+                roots += [
+                    self.info.parent / line for line in text.splitlines() if line and not line.startswith("import ")
+                ]
             elif mapping := _EDITABLE_MAPPING.search(text):
                 for name, folder in re.findall(r"'([\w.]+)': '([^']+)'", mapping[0]):
                     roots += Path(folder.replace("\\\\", "\\")).parents[name.count(".") :][:1]
@@ -126,7 +134,9 @@ class Distribution:
         stated = set(read_small(self.info / "top_level.txt").split())
         entries = sorted(entry.name for entry in root.glob("*"))
         named = [entry for entry in entries if entry.removesuffix(".py") in stated]
-        named = named or [entry for entry in entries if canonicalize_name(entry.removesuffix(".py")) == self.metadata.name]
+        named = named or [
+            entry for entry in entries if canonicalize_name(entry.removesuffix(".py")) == self.metadata.name
+        ]
         if named or root == self.info.parent:
             return named
         packages = [entry for entry in entries if entry.isidentifier() and entry not in _NOT_PACKAGES]

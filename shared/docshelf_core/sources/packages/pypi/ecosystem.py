@@ -96,7 +96,7 @@ class PyPI(Ecosystem):
         return contents
 
     def imported_names(self, code: str, package: str) -> list[str]:
-        """Those of every package, because only its files say what this one is imported as. Private ones are left out."""
+        """Those of every package, as only its files say what this one is imported as. Private ones are left out."""
         names = _MODULE_IMPORT.findall(code)
         for module, imported in _FROM_IMPORT.findall(code):
             parts = re.sub(r"#.*|;.*", "", imported).strip("()").split(",")

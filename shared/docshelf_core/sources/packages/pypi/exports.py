@@ -50,9 +50,7 @@ class PublicNames:
             yield PublicName(public_name, "", module)
             for name in self._names_in(module):
                 target = self._modules.attribute(module, name)
-                if not isinstance(target, Module):
-                    yield PublicName(public_name, name, target)
-                elif self._is_walked(target.name):
+                if not isinstance(target, Module) or self._is_walked(target.name):
                     yield PublicName(public_name, name, target)
                 else:
                     waiting.append((f"{public_name}.{name}", target.name))

@@ -95,7 +95,9 @@ class _FileReader:
             self._read_import(node, scope, is_conditional)
         elif node.type == "type_alias_statement":
             name = leading_name(text_of(node.child_by_field_name("left")))
-            alias = Variable(name, scope, annotation="TypeAlias", value=short_code_of(node.child_by_field_name("right")))
+            alias = Variable(
+                name, scope, annotation="TypeAlias", value=short_code_of(node.child_by_field_name("right"))
+            )
             scope.names.setdefault(name, []).append(alias)
             return [alias]
         elif node.type == "delete_statement":

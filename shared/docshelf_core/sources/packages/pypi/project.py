@@ -15,6 +15,7 @@ from docshelf_core.project.environments import (
 from docshelf_core.project.manifests import python
 from docshelf_core.project.manifests.base import Project
 from docshelf_core.project.manifests.python import Dependency
+from docshelf_core.project.manifests.survey import part_folders
 from docshelf_core.sources.packages.ecosystem import LockedPackage
 
 _EXACT_PIN = re.compile(r"(?:===?)? *(\d[\w.!+-]*)")
@@ -28,7 +29,7 @@ class PythonProject:
     def __init__(self, root: Path) -> None:
         self.files = Project(_workspace_of(root))
         self.root = root
-        self.folders = Project(root).folders()
+        self.folders = list(part_folders(root))
         above = [folder for folder in root.parents if folder.is_relative_to(self.files.root)]
         self.own_environments = find_environments([*self.folders, *above])
         self._own_sites = [site for each in self.own_environments for site in site_folders(each)]

@@ -26,7 +26,7 @@ def read_api(
     own_modules: Iterable[str], roots: Sequence[Path], add_root: Callable[[str], Path | None], job: Job
 ) -> tuple[list[Definition], list[str]]:
     """A package's exports, and notes on what was not read. `own_modules` are the dotted names of its files."""
-    owned = set()
+    owned: set[str] = set()
     for name in own_modules:
         parts = name.split(".")
         owned.update(".".join(parts[: depth + 1]) for depth in range(len(parts)))
