@@ -16,7 +16,6 @@ if TYPE_CHECKING:
 
 ECOSYSTEMS = {
     "pypi": "docshelf_core.sources.packages.pypi.ecosystem:PyPI",
-    "npm": "docshelf_core.sources.packages.npm.ecosystem:Npm",
 }
 
 
