@@ -3,16 +3,20 @@
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
+from docshelf_core.formats.markdown.anchor_table import has_anchor_table
 from docshelf_core.formats.markdown.dates import page_date
 from docshelf_core.formats.markdown.document import Document
 from docshelf_core.formats.markdown.front_matter import front_matter_at
 from docshelf_core.formats.markdown.headings import plain_title
 from docshelf_core.formats.markdown.prepare import plain_newlines, prepare
+from docshelf_core.formats.markdown.wrappers import without_wrappers
 
 _LONGEST_LABEL = 1000
 
 
 class Article(NamedTuple):
+    """A page's document, and what the page says about itself."""
+
     document: Document
     title: str = ""
     description: str = ""
@@ -27,11 +31,12 @@ def read_file(markdown: str, link: Callable[[str], str]) -> Article:
 
 def read_body(body: str, fields: Mapping[str, str], link: Callable[[str], str], lift: int = 0) -> Article:
     """A page whose front matter is already apart."""
+    if not has_anchor_table(body):  # A converter's Markdown is plain already.
+        body = without_wrappers(body)
     body = body.lstrip("\n").rstrip()
     document = prepare(body and body + "\n", link, title=label(fields.get("title", "")), lift=lift)
-    title = next((heading.title for heading in document.headings[:1] if heading.level == 1), "")
     description = label(fields.get("description") or fields.get("summary") or "")
-    return Article(document, title, description, page_date(fields, document))
+    return Article(document, document.title, description, page_date(fields, document))
 
 
 def label(markdown: str) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from docshelf_core.formats.markdown.document import Span
 from docshelf_core.formats.markdown.headings import plain_title
+from docshelf_core.formats.markdown.wrapper_forms import TAB_LABEL, TABS_END
 
 _LONGEST = 120
 _LONGEST_TAB = 40
@@ -16,13 +17,9 @@ _TITLE = re.compile(
     r"""\b(?:title|file|filename|name|label|tab|package)=(?:"([^"]*+)"|'([^']*+)'|(\S++))|\[([^\[\]]++)\]""", re.I
 )
 _NOT_A_TITLE = re.compile(r"""[\w-]++=(?:"[^"]*+"|'[^']*+'|\S*+)|\{[^{}]*+\}|^,\S*+|\b\w*LineNumbers\b|[{}]""")
-_TAB = re.compile(
-    r"<(?P<closing>/)?(?:\w{0,20}Tab|Tabs?\.?(?:Item|Panel|Pane|Content|Tab))(?=[\s>])(?P<attributes>[^<>]*+)>"
-    r"|\{% (?P<end>end)?tab (?P<liquid>[^%{}]*+)%\}"
-    r"|^(?P<indent>[ \t]*+)===\+? \"(?P<indented>[^\"\n]++)\"",
-    re.MULTILINE,
-)
-_TAB_NAMES = [re.compile(rf"""\b{name}=["']([^"']++)""") for name in ("label", "title", "name", "value")]
+_TAB_LABEL = "(.*)".join(map(re.escape, TAB_LABEL.split("{}")))
+# A tab's label, or the rule that ends a group of tabs.
+_TAB_MARK = re.compile(rf"^[ \t>]*+(?:{_TAB_LABEL}|{TABS_END})$", re.MULTILINE)
 
 
 def captions(text: str, blocks: Sequence[Span], remarks: Sequence[str]) -> list[str]:
@@ -30,12 +27,11 @@ def captions(text: str, blocks: Sequence[Span], remarks: Sequence[str]) -> list[
     gaps = [text[before.end : block.start] for before, block in zip([Span(0, 0), *blocks], blocks, strict=False)]
     found: list[str] = []
     listed: list[str] = []
-    tab, tab_depth = "", -1
+    tab = ""
     for position, (gap, block) in enumerate(zip(gaps, blocks, strict=True)):
         depth = _depth(text[block.start : block.start + 200])
-        for mark in _TAB.finditer(gap):
-            tab, tab_depth = _tab_name(mark), len(mark["indent"]) if mark["indented"] else -1
-        tab = tab if depth > tab_depth else ""
+        for mark in _TAB_MARK.finditer(gap):
+            tab = mark[1] or ""
         lines = [line for line in gap[-_LOOK_BACK:].split("\n") if line.strip(" \t>")]
         if lines:
             listed = _listed_tabs(lines, depth)
@@ -50,12 +46,6 @@ def captions(text: str, blocks: Sequence[Span], remarks: Sequence[str]) -> list[
 
 def _depth(line: str) -> int:
     return len(line) - len(line.lstrip(" \t"))
-
-
-def _tab_name(mark: re.Match[str]) -> str:
-    """Nothing for a mark that closes a tab."""
-    attributes = "" if mark["closing"] or mark["end"] else mark["attributes"] or mark["liquid"] or ""
-    return mark["indented"] or next((found[1] for name in _TAB_NAMES if (found := name.search(attributes))), "")
 
 
 def _listed_tabs(lines: list[str], depth: int) -> list[str]:
@@ -74,7 +64,7 @@ def _label(lines: list[str]) -> str:
     line = next((line for line in prose if not _TAG_LINE.fullmatch(line)), "")
     item = _ITEM.match(line)
     words = line[item.end() :] if item else line
-    if line.startswith(("#", "|")) or len(plain_title(f"# {words}")) > _LONGEST:
+    if line.startswith(("#", "|")) or _TAB_MARK.match(line) or len(plain_title(f"# {words}")) > _LONGEST:
         return ""
     return words if item or _BOLD.match(words) or words.rstrip("*_").endswith((":", "：")) else ""
 
