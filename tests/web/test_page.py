@@ -63,7 +63,7 @@ def test_it_asks_for_the_token_and_shows_how_to_connect(page, folder):
         page.goto(f"{server.url}/#q=train")
         expect(page.locator("#token")).to_be_focused()
         page.get_by_label("Codex").check()
-        expect(page.locator("#snippet")).to_contain_text(f'url = "{server.url}/mcp"')
+        expect(page.locator("#snippet")).to_contain_text(f'url = "{server.url}/mcp?output=text"')
         expect(page.locator("#snippet")).to_contain_text("bearer_token_env_var")
         page.locator("#token").press_sequentially("wröng\n")
         expect(page.get_by_role("alert")).to_contain_text("not this server’s token")
@@ -193,7 +193,7 @@ def test_many_sources_can_be_filtered_and_a_new_choice_searches_again(page):
         expect(page.locator("#hits h2")).to_have_text(["Boats 4"])
         page.get_by_label("Filter the sources").fill("kit11")
         page.locator("#sources a").click()
-        expect(page.locator("#pages")).to_have_text("Boats 11 — Ferries.")
+        expect(page.locator("#pages")).to_have_text("Boats 11")
 
 
 def test_an_api_entry_and_the_differences_between_versions(page, devdocs):
