@@ -23,7 +23,7 @@ from docshelf_core.history.diffs import difference
 from docshelf_core.history.releases import releases
 from docshelf_core.history.stamps import has_only_new_stamps
 from docshelf_core.packs.chunks import chunks_of
-from docshelf_core.packs.page_kinds import is_signpost
+from docshelf_core.packs.page_kinds import is_link_list
 from docshelf_core.packs.terms import Vocabulary, units, without_markup
 from docshelf_core.project import jsonc
 from docshelf_core.project.manifests.base import Project
@@ -97,7 +97,7 @@ def _chunked(text):
     document = prepare(text)
     chunks = list(chunks_of(document))
     assert "".join(chunk.text for chunk in chunks) == document.text
-    is_signpost(Page(_PAGE, document))
+    is_link_list(Page(_PAGE, document))
     return [joined(lines_of(chunk)) for chunk in chunks]
 
 

@@ -1,4 +1,4 @@
-"""Cutting a page into the pieces that search ranks. Joined in order, they are the page again."""
+"""Cutting a page into the chunks that search ranks. Joined in order, they are the page again."""
 
 from bisect import bisect_right
 from collections.abc import Iterator
@@ -9,11 +9,15 @@ from docshelf_core.formats.markdown.document import Document, Heading, Span
 
 CHUNK_CHARS = 1200
 
+Trail = tuple[Heading, ...]
+
 
 class Chunk(NamedTuple):
+    """A run of a page's text under one heading."""
+
     anchor: str
-    heading: str  # the headings above it, joined by " › ", without the page's title
-    opening: str  # the first line of the code block or table that it starts inside, if any
+    heading: str  # The headings above it, joined by " › ", without the page's title.
+    opening: str  # The first line of the code block or table that it starts inside, if any.
     text: str
 
     @property
@@ -31,7 +35,8 @@ def chunks_of(document: Document) -> Iterator[Chunk]:
             end = section.end if section.end - start <= CHUNK_CHARS else _cut(text, start, fences)
             chunk = Chunk(anchor, heading, fences.opening_before(start) or header, text[start:end])
             yield chunk
-            start, header = end, _table_header(chunk) if text.startswith("\n|", end - 1) else ""
+            header = _table_header(chunk) if text.startswith("\n|", end - 1) else ""
+            start = end
 
 
 def _table_header(chunk: Chunk) -> str:
@@ -41,25 +46,27 @@ def _table_header(chunk: Chunk) -> str:
     return rows[-1] if rows else ""
 
 
-def _sections(document: Document) -> Iterator[tuple[list[Heading], Span]]:
+def _sections(document: Document) -> Iterator[tuple[Trail, Span]]:
     """Each run of text under one heading. A heading with no text of its own joins the next."""
     text, start = document.text, 0
-    trail: list[Heading] = []
+    trail: Trail = ()
     body_start = 0
-    for position, heading in enumerate(document.headings):
+    for heading, own_trail in zip(document.headings, document.trails(), strict=True):
         if text[body_start : heading.start].strip():
             yield from _by_owner(document, trail, Span(start, heading.start))
             start = heading.start
         body_start = text.find("\n", heading.start) + 1 or len(text)
-        if position or heading.level > 1:
-            trail = [*(above for above in trail if above.level < heading.level), heading]
+        trail = own_trail
     yield from _by_owner(document, trail, Span(start, len(text)))
 
 
-def _by_owner(document: Document, trail: list[Heading], span: Span) -> Iterator[tuple[list[Heading], Span]]:
+def _by_owner(document: Document, trail: Trail, span: Span) -> Iterator[tuple[Trail, Span]]:
     """An API entry can end before the next heading. What follows it belongs to the heading above."""
     start = span.start
-    while trail and (own := document.targets.get(trail[-1].anchor)) and document.text[own.end : span.end].strip():
+    while trail:
+        own = document.targets.get(trail[-1].anchor)
+        if own is None or not document.text[own.end : span.end].strip():
+            break
         if own.end > start:
             yield trail, Span(start, own.end)
             start = own.end
@@ -70,10 +77,12 @@ def _by_owner(document: Document, trail: list[Heading], span: Span) -> Iterator[
 def _cut(text: str, start: int, fences: "_Fences") -> int:
     """The best place to end a chunk: between blocks, else between lines, sentences or words."""
     earliest, latest = start + CHUNK_CHARS // 3, start + CHUNK_CHARS
-    if (fence := fences.around(latest)) and fence.start > earliest:
+    fence = fences.around(latest)
+    if fence and fence.start > earliest:
         return fence.start
     for separator in ("\n\n", "\n", ". ", " "):
-        if (found := text.rfind(separator, earliest, latest)) >= 0:
+        found = text.rfind(separator, earliest, latest)
+        if found >= 0:
             cut = found + len(separator)
             inside = fences.around(cut)
             return inside.end if inside and inside.end <= latest else cut

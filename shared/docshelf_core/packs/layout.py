@@ -1,7 +1,7 @@
 """What a pack's folder holds, for its writer and its reader."""
 
 # Raise it with any change to what a build makes of the same input: older packs are then built again.
-PACK_FORMAT = 2
+PACK_FORMAT = 3
 
 DATABASE = "pages.sqlite"
 PAGE_INDEX = "page-index"

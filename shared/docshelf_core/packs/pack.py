@@ -15,6 +15,7 @@ from docshelf_core.memory import Memory
 from docshelf_core.packs import layout
 from docshelf_core.packs.chunks import Chunk
 from docshelf_core.packs.database import ReadOnlyDatabase
+from docshelf_core.packs.indexing import Traits
 from docshelf_core.packs.symbols import SymbolTable
 from docshelf_core.sources.addresses import page_key
 from docshelf_core.sources.base import Missing, PageInfo, Routes
@@ -52,7 +53,7 @@ class Pack:
         self.title: str = summary["title"]
         self.page_count: int = summary["pages"]
         self.characters: int = summary["characters"]
-        self.signposts, self.past_pages = frozenset(summary["signposts"]), frozenset(summary["past_pages"])
+        self.traits = Traits.from_json(summary["traits"])
         self.missing = [Missing._make([*row[:3], tuple(row[3])]) for row in summary["missing"]]
         self.symbols = SymbolTable(self._rows, summary["symbols"])
         self.notes: list[str] = summary["notes"]

@@ -6,23 +6,28 @@ from functools import cache, lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
-from tantivy import Filter, TextAnalyzerBuilder, Tokenizer
+from tantivy import Filter, TextAnalyzer, TextAnalyzerBuilder, Tokenizer
 
 _CJK = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af"
-_LETTER = rf"(?:[^\W{_CJK}]|[\u0300-\u036f\u0900-\u0dff\u0e31-\u0e4e])"  # with the marks that some scripts spell with
+_LETTER = rf"(?:[^\W{_CJK}]|[\u0300-\u036f\u0900-\u0dff\u0e31-\u0e4e])"  # Some scripts spell with marks.
 _PART = re.compile(r"[A-Z]+(?![a-z]{2})|[A-Z]?[^\W_A-Z\d]+|\d+")
 _LINK_TARGET = re.compile(r"\]\([^()\s]*(?: \"[^\"\n]{0,200}\")?\)")
 _MARKUP = re.compile(r"</?(?:a|br|div|img|li|p|span|td|th|tr|ul)\b[^<>\n]{0,300}>|</[A-Z]\w{0,40}>")
 _LONGEST = 80
-_STEMMER = TextAnalyzerBuilder(Tokenizer.raw()).filter(Filter.ascii_fold()).filter(Filter.stemmer("english")).build()
+_LANGUAGE_OF_SCRIPT = {"CYRILLIC": "russian", "GREEK": "greek", "ARABIC": "arabic", "TAMIL": "tamil"}
+_SIGN = r"[!#$%&*+\-./:<=>?@\\^|~]"
+SIGNS = re.compile(rf"{_SIGN}{{1,4}}")
+_OPERATOR = re.compile(rf"{_SIGN}{{2,}}")
+_INLINE_CODE = re.compile(r"(?<!`)`([^`\n]{1,80})`")
+_CHARACTER_WORD = re.compile("[\u3400-\u4dbf\u4e00-\u9fff]|(?<![\uac00-\ud7af])[\uac00-\ud7af]")
 
 
 class Unit(NamedTuple):
     """One thing that a writer named: a word, an identifier, a pair of dotted names or a version."""
 
-    spelling: str  # in lower case
+    spelling: str  # In lower case.
     term: str
-    parts: tuple[str, ...] = ()  # the words of an identifier
+    parts: tuple[str, ...] = ()  # The stems of an identifier's words.
     is_code: bool = False
 
 
@@ -36,24 +41,36 @@ def _unit_pattern(is_ascii: bool) -> re.Pattern[str]:
     )
 
 
+@cache
+def stemmer(language: str) -> TextAnalyzer:
+    return TextAnalyzerBuilder(Tokenizer.raw()).filter(Filter.ascii_fold()).filter(Filter.stemmer(language)).build()
+
+
 def stem(word: str) -> str:
-    return _STEMMER.analyze(word)[0]
+    """The stem of a word in lower case. Its script chooses the language, and the Latin one is taken for English."""
+    if word.isascii():
+        return stemmer("english").analyze(word)[0]
+    script = unicodedata.name(word[0], "").partition(" ")[0]
+    return stemmer(_LANGUAGE_OF_SCRIPT.get(script, "english")).analyze(word)[0]
 
 
 def units(text: str) -> list[Unit]:
     found: list[Unit] = []
     for match in _unit_pattern(text.isascii()).finditer(unicodedata.normalize("NFKC", text)):
-        if run := match["cjk"]:
-            found += [Unit(pair, pair) for pair in map("".join, pairwise(run))] or [Unit(run, run)]
-        elif version := match["version"]:
-            minor = ".".join(version.split(".")[:2])
-            found.append(Unit(version, version, () if minor == version else (minor,), True))
-        elif flag := match["flag"]:
-            found += [Unit(flag, flag, is_code=True), *(_word(word) for word in flag.split("-") if word)]
-        elif (name := match["name"]).isalnum():
-            found.append(_word(name))
+        kind = match.lastgroup or ""
+        written = match[kind]
+        if kind == "cjk":
+            pairs = [first + second for first, second in pairwise(written)]
+            found += [Unit(pair, pair) for pair in pairs or [written]]
+        elif kind == "version":
+            minor = ".".join(written.split(".")[:2])
+            found.append(Unit(written, written, () if minor == written else (minor,), is_code=True))
+        elif kind == "flag":
+            found += [Unit(written, written, is_code=True), *(_word(word) for word in written.split("-") if word)]
+        elif written.isalnum():
+            found.append(_word(written))
         else:
-            names = [each for each in name.replace("::", ".").split(".") if each.strip("_")]
+            names = [each for each in written.replace("::", ".").split(".") if each.strip("_")]
             found += map(_word, names)
             found += [Unit(pair, pair, is_code=True) for pair in (f"{a}.{b}".lower() for a, b in pairwise(names))]
     return [unit for unit in found if len(unit.term) <= _LONGEST]
@@ -66,9 +83,28 @@ def _word(word: str) -> Unit:
     parts = () if plain or not word.isascii() else _PART.findall(word)
     if len(parts) < 2:
         return Unit(spelling, stem(spelling.strip("_")))
-    whole = stem(spelling.replace("_", ""))  # so that max_size finds maxSize
+    whole = stem(spelling.replace("_", ""))  # This lets max_size find maxSize.
     is_code = "_" in word or word[1:] != spelling[1:]
     return Unit(spelling, whole, tuple(stem(part.lower()) for part in parts if len(part) > 1), is_code)
+
+
+def identifier_words(identifier: str) -> list[str]:
+    """The words of a name such as `maxSize` or `max_size`, in lower case."""
+    return [part.lower() for part in _PART.findall(identifier)]
+
+
+def short_terms(markdown: str, code: str) -> str:
+    """Terms that are too short to keep their place in a phrase: operators in code, and words of one CJK character.
+
+    An operator counts each time that the prose quotes it, and once for all the code blocks.
+    """
+    found = list(dict.fromkeys(_OPERATOR.findall(code)))
+    for quoted in _INLINE_CODE.findall(markdown):
+        if not quoted.isidentifier():
+            found += [quoted] if SIGNS.fullmatch(quoted) else _OPERATOR.findall(quoted)
+    if not markdown.isascii():
+        found += dict.fromkeys(_CHARACTER_WORD.findall(markdown))
+    return " ".join(term for term in found if len(term) <= 4 and term != "//")
 
 
 def without_link_targets(markdown: str) -> str:

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import re
 import sqlite3
 from contextlib import closing
 from itertools import groupby
@@ -11,18 +10,14 @@ from pathlib import Path
 import tantivy
 
 from docshelf_core.errors import StoreError
-from docshelf_core.formats.markdown.document import Document
 from docshelf_core.job import Job
 from docshelf_core.packs import layout
 from docshelf_core.packs.chunks import chunks_of
-from docshelf_core.packs.page_kinds import is_past, is_signpost
+from docshelf_core.packs.indexing import PageIndexer
 from docshelf_core.packs.symbols import write_symbols
-from docshelf_core.packs.terms import Vocabulary
 from docshelf_core.sources.addresses import page_key
 from docshelf_core.sources.base import Page, Snapshot, Source
 
-# Repeating a field's terms weighs it inside one BM25 score, so its IDF is the whole document's.
-_PAGE_TITLE, _PAGE_SECTION, _CHUNK_TITLE, _CHUNK_HEADING = 6, 3, 2, 2
 _INDEX_HEAP_BYTES = 50_000_000
 
 
@@ -36,7 +31,7 @@ def write_pack(snapshot: Snapshot, folder: Path, job: Job) -> None:
         with closing(sqlite3.connect(folder / layout.DATABASE)) as database:
             database.executescript("pragma journal_mode=off; pragma synchronous=off;" + layout.TABLES)
             writer = _Writer(database, folder)
-            for page in snapshot.pages:
+            for page in writer.indexer.read_ahead(snapshot.pages):
                 job.check()
                 writer.add(page)
                 job.progress(writer.count, None, "indexing pages")
@@ -80,42 +75,31 @@ class _Writer:
         self._characters = 0
         self._database = database
         self._keys: set[str] = set()
-        self._signposts: list[int] = []
-        self._past_pages: list[int] = []
-        self._vocabulary = Vocabulary()
+        self.indexer = PageIndexer()
         self._pages = _Index(folder / layout.PAGE_INDEX, "freq")
         self._chunks = _Index(folder / layout.CHUNK_INDEX, "position")
 
     def add(self, page: Page) -> None:
         info, document = page
-        key, number, terms = page_key(info.url), self.count, self._vocabulary.terms
+        key, number = page_key(info.url), self.count
         if key in self._keys:
             return
         self._keys.add(key)
         self.count += 1
         self._characters += len(document.text)
-        self._signposts += [number] * (not document.searchable or is_signpost(page))
-        self._past_pages += [number] * is_past(page)
-        chunks = list(enumerate(chunks_of(document), number << layout.PAGE_SHIFT))
+        self.indexer.observe(number, page)
+        chunks = list(chunks_of(document))
         structure = json.dumps([document.headings, document.fences, document.targets], separators=(",", ":"))
         row = (number, key, *info, len(document.text), document.revision)
         self._database.execute("insert into pages values (?,?,?,?,?,?,?,?,?,?,?)", row)
         self._database.execute("insert into structures values (?,?)", (number, structure))
-        self._database.executemany("insert into chunks values (?,?,?,?,?)", [(at, *chunk) for at, chunk in chunks])
+        chunk_rows = [(chunk_id, *chunk) for chunk_id, chunk in enumerate(chunks, number << layout.PAGE_SHIFT)]
+        self._database.executemany("insert into chunks values (?,?,?,?,?)", chunk_rows)
 
-        title, slug = terms(info.title), terms(re.split("[/?]", key)[-1].replace("_", " "))
-        name = " ".join(dict.fromkeys(f"{title} {slug}".split()))
-        if not document.searchable:
-            chunks, document = [], Document("")
-        section = terms(info.section)
-        bodies = [terms(chunk.text) for _, chunk in chunks]
-        for (chunk_id, chunk), body in zip(chunks, bodies, strict=True):
-            self._chunks.add(chunk_id, *[name] * _CHUNK_TITLE, *[terms(chunk.heading)] * _CHUNK_HEADING, section, body)
-        if not chunks:
-            self._chunks.add(number << layout.PAGE_SHIFT, *[name] * _CHUNK_TITLE, terms(info.description))
-        headings = terms(" ".join(heading.title for heading in document.headings))
-        about = " ".join([terms(info.description), *[section] * _PAGE_SECTION])
-        self._pages.add(number, *[name] * _PAGE_TITLE, headings, about, " ".join(bodies))
+        terms = self.indexer.terms(number, page, chunks)
+        for chunk_id, texts in terms.chunks.items():
+            self._chunks.add(chunk_id, *texts)
+        self._pages.add(number, *terms.page)
 
     def finish(self, snapshot: Snapshot) -> None:
         symbols = write_symbols(self._database, snapshot.symbols)
@@ -125,13 +109,12 @@ class _Writer:
             "notes": snapshot.notes,
             "symbols": symbols,
             "pages": self.count,
-            "signposts": self._signposts,
-            "past_pages": self._past_pages,
+            "traits": self.indexer.traits().as_json(),
             "characters": self._characters,
         }
         meta = {"summary": summary, "inputs": dict(snapshot.inputs), "routes": dict(snapshot.routes)}
         self._database.executemany("insert into meta values (?,?)", [(k, json.dumps(v)) for k, v in meta.items()])
-        by_length = groupby(sorted(sorted(self._vocabulary.spellings), key=len), key=len)
+        by_length = groupby(sorted(sorted(self.indexer.spellings), key=len), key=len)
         rows = [(length, " ".join(words)) for length, words in by_length]
         self._database.executemany("insert into spellings values (?,?)", rows)
         self._database.commit()

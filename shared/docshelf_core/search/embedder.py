@@ -1,11 +1,10 @@
 """A sentence-embedding model, run in this process."""
 
+import os
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
 from numpy.typing import NDArray
-from tokenizers import Tokenizer, Truncation
 
 from docshelf_core.errors import ConfigError, one_line
 
@@ -14,18 +13,26 @@ Vector = NDArray[np.float32]
 
 
 class Embedder:
+    """Turns a text into a vector. Making one raises ConfigError if the model or its libraries cannot be loaded."""
+
     def __init__(self, network: Path, tokenizer: Path) -> None:
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1  # more threads shorten the wait a little and cost far more CPU
-        options.enable_cpu_mem_arena = False
-        options.log_severity_level = 3
-        onnxruntime.disable_telemetry_events()
+        # Without this, importing onnxruntime writes a device id and starts reporting to its maker.
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
         try:
+            import onnxruntime
+            from tokenizers import Tokenizer, Truncation
+
+            options = onnxruntime.SessionOptions()
+            options.intra_op_num_threads = 1  # More threads shorten the wait a little, and cost far more CPU.
+            options.enable_cpu_mem_arena = False
+            options.log_severity_level = 3
+            onnxruntime.disable_telemetry_events()  # Windows has a channel of its own.
             editable = Tokenizer.from_file(tokenizer)
-            editable.padding, editable.truncation = None, Truncation(max_length=MAX_TOKENS)
+            editable.padding = None
+            editable.truncation = Truncation(max_length=MAX_TOKENS)
             self._tokenizer = editable.compile()
             self._session = onnxruntime.InferenceSession(network, options, providers=["CPUExecutionProvider"])
-        except Exception as error:  # onnxruntime's errors share no narrower base
+        except Exception as error:  # The errors of onnxruntime share no narrower base.
             raise ConfigError(
                 f"DOCSHELF_MODEL: cannot load the model in {tokenizer.parent}: {one_line(error)}"
             ) from error

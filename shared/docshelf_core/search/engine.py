@@ -148,8 +148,8 @@ def _add_meaning(hits: Hits, indexed_sources: Sequence[IndexedSource], similar: 
 
 def _standing(hit: Hit, query: Query) -> float:
     pack = hit.indexed.pack
-    is_past = hit.number in pack.past_pages and not query.is_about_change
-    return (SIGNPOST if hit.number in pack.signposts else 1) * (PAST if is_past else 1)
+    is_past = hit.number in pack.traits.past_pages and not query.is_about_change
+    return (SIGNPOST if hit.number in pack.traits.link_lists else 1) * (PAST if is_past else 1)
 
 
 def _seems_absent(unknown: float, covered: float, nearest: float | None) -> bool:

@@ -63,7 +63,7 @@ def pages_about(packs: Sequence[Pack], topic: Topic, limit: int) -> list[list[To
 
 class _Candidate:
     def __init__(self, pack: Pack, number: int, topic: Topic) -> None:
-        self.info, self._topic, self._is_signpost = pack.pages[number], topic, number in pack.signposts
+        self.info, self._topic, self._is_signpost = pack.pages[number], topic, number in pack.traits.link_lists
         self._title, self._section, self._description = map(
             _term_set, (self.info.title, self.info.section, _without_lists(self.info.description))
         )
@@ -106,7 +106,7 @@ def _treated_in_text(pack: Pack, topic: Topic, limit: int, needs_heading: bool) 
     for chunk_id in _holding(pack.chunk_index, topic, _CHUNKS):
         if needs_heading and not _is_heading(pack.chunk(chunk_id).heading, topic):
             continue
-        if (number := chunk_id >> PAGE_SHIFT) not in pack.past_pages and number not in pack.signposts:
+        if (number := chunk_id >> PAGE_SHIFT) not in pack.traits.past_pages and number not in pack.traits.link_lists:
             chunks.setdefault(number, []).append(chunk_id)
     found = []
     for number, ids in list(chunks.items())[: _READ + limit]:

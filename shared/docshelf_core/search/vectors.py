@@ -36,7 +36,7 @@ def _texts(pack: Pack) -> dict[int, str]:
         for chunk_id, chunk in pack.chunks(number):
             if (prose := _prose(chunk)) or not turn:
                 ranked.append((turn, chunk_id, f"{info.title}. {chunk.heading}. {prose or info.description}"))
-                if (turn := turn + 1) == depth or number in pack.signposts:
+                if (turn := turn + 1) == depth or number in pack.traits.link_lists:
                     break
     return dict(sorted((chunk_id, text) for _, chunk_id, text in sorted(ranked)[:MAX_VECTORS]))
 
