@@ -1,0 +1,1 @@
+"""npm packages: where they are installed, the registry, and the reader of their API."""

@@ -1,0 +1,129 @@
+"""A package's entry points, and the names that each exports."""
+
+import re
+from collections import defaultdict, deque
+from itertools import islice
+
+from docshelf_core.errors import SourceError, one_line
+from docshelf_core.job import Job
+from docshelf_core.sources.packages.api import Definition
+from docshelf_core.sources.packages.npm.folder import PackageFolder, public_name
+from docshelf_core.sources.packages.npm.typescript.bindings import Binding
+from docshelf_core.sources.packages.npm.typescript.definitions import Describer, PublicName
+from docshelf_core.sources.packages.npm.typescript.loader import MAX_FILE_BYTES, MAX_TOTAL_BYTES, Dependencies, Loader
+from docshelf_core.sources.packages.npm.typescript.program import Program
+from docshelf_core.sources.packages.npm.typescript.statements import Module
+
+MAX_ENTRY_POINTS = 2000
+
+
+def read_api(
+    name: str, package: PackageFolder, dependencies: Dependencies, job: Job
+) -> tuple[list[Definition], list[str]]:
+    """The exports of the package that is imported as `name`, and notes on what was left out.
+
+    `package` holds its declarations, and so may be its `@types` package. One with none is read as JavaScript.
+    """
+    reader = _ApiReader(name, package, dependencies, job)
+    try:
+        return reader.read(), reader.notes
+    except RecursionError:
+        raise SourceError(f"The declarations of {one_line(name)} are nested too deeply to read", "file") from None
+
+
+class _ApiReader:
+    def __init__(self, name: str, package: PackageFolder, dependencies: Dependencies, job: Job) -> None:
+        self.notes: list[str] = []
+        self._name = name
+        self._package = package
+        self._loader = Loader(dependencies, job)
+        self._program = Program(self._loader, job)
+
+    def read(self) -> list[Definition]:
+        entries = self._load_entries()
+        self._program.forget()
+        exports = Describer(self._program, self._public_names(entries), self._package).exports()
+        if self._loader.skipped:
+            self.notes.append(
+                f"Part of the API is missing: {len(self._loader.skipped):,} of its files could not be read, or are past"
+                f" the limits of {MAX_FILE_BYTES // 10**6} MB for one and {MAX_TOTAL_BYTES // 10**6} MB for all."
+            )
+        return exports
+
+    def _load_entries(self) -> list[tuple[str, Binding]]:
+        """Each import specifier with the namespaces that it offers. Augmentations are merged on the way."""
+        files = self._package.entry_points(typed=self._package.has_types)
+        entries: list[tuple[str, Binding]] = []
+        for subpath, path in islice(files, MAX_ENTRY_POINTS):
+            global_names = set(self._loader.global_names.exports)
+            module = self._loader.load(path, self._package)
+            if module:
+                entries += self._offered_by(self._name + subpath[1:], module, global_names)
+        if next(files, None):
+            self.notes.append(f"Only the first {MAX_ENTRY_POINTS:,} entry points were read.")
+        return entries
+
+    def _offered_by(self, specifier: str, module: Module, earlier_globals: set[str]) -> list[tuple[str, Binding]]:
+        is_main = specifier == self._name
+        main = self._loader.ambient_modules.get(specifier) if module.is_script else module.binding
+        offered = [(specifier, main)] if main else []
+        # Following the exports loads the files that may hold augmentations.
+        names = [self._program.follow(each) for each in self._program.exports(main).values()] if main else []
+        self._merge_augmentations(is_main=is_main)
+        if not module.is_script:
+            offered += [(specifier, block) for _, block in module.declared_modules if self._stands_alone(block)]
+        if not names and not (main and self._program.assigned(main)):
+            added = Binding("")
+            global_names = self._loader.global_names.exports
+            added.opened().exports = {name: global_names[name] for name in global_names if name not in earlier_globals}
+            offered.append((specifier, added))
+        if is_main and module.is_script:
+            offered += [(name, block) for name, block in self._loader.ambient_modules.items() if "*" not in name]
+        return offered
+
+    def _merge_augmentations(self, *, is_main: bool) -> None:
+        """What another entry point adds to the package's own modules, such as a plugin, is not there by default."""
+        while self._loader.augmentations:
+            reference, block = self._loader.augmentations.pop(0)
+            is_own = reference.specifier.startswith(".") or reference.specifier == self._name
+            if is_main or not is_own:
+                target = self._loader.imported(reference.specifier, reference.scope.file)
+                if target:
+                    self._program.merge(block, target)
+
+    def _stands_alone(self, block: Binding) -> bool:
+        """Whether a `declare module` block of an entry point is listed with that entry point."""
+        return block.opened().augments is None or not (block.name.startswith(".") or block.name == self._name)
+
+    def _public_names(self, entries: list[tuple[str, Binding]]) -> dict[Binding, list[PublicName]]:
+        """Every name of each export. Its first is the one in the first entry point, outside any namespace."""
+        names: dict[Binding, list[PublicName]] = defaultdict(list)
+        taken: set[str] = set()
+        waiting = deque((specifier, "", module) for specifier, module in entries)
+        while waiting:
+            specifier, prefix, namespace = waiting.popleft()
+            for name, binding in self._named_exports(specifier, namespace, is_entry=not prefix):
+                whole = public_name(self._name, specifier, prefix + name)
+                if whole in taken:
+                    continue
+                taken.add(whole)
+                if binding.namespace and binding not in names:
+                    waiting.append((specifier, f"{prefix}{name}.", binding))
+                names[binding].append(PublicName(specifier, whole))
+        return dict(names)
+
+    def _named_exports(self, specifier: str, namespace: Binding, *, is_entry: bool) -> list[tuple[str, Binding]]:
+        """A default export is listed under the name that its declaration gives it, and then as `default`."""
+        exports = {name: self._program.follow(each) for name, each in self._program.exports(namespace).items()}
+        default = exports.pop("default", None)
+        if not is_entry:
+            return list(exports.items())
+        default = default or self._program.assigned(namespace)
+        if default is None:
+            return list(exports.items())
+        names = [default.name, "default"]
+        if default in exports.values():
+            names = ["default"]
+        elif default.name in {"", "default", "_default", "exports"}:
+            names[0] = re.sub(r"[^\w$]+(.?)", lambda found: found[1].upper(), specifier.rpartition("/")[2])
+        return [*exports.items(), *((name, default) for name in names)]
