@@ -57,7 +57,8 @@ def test_a_version_without_types_takes_the_nearest_types_package(registry):
     for version in ("4.1.9", "4.2.0", "5.0.1"):
         publish(registry, "@types/kit", version, KIT)
     answer = search("npm:kit@4.1.0", "open")
-    assert "Opens a store" in answer and "@types/kit 4.1.9" in answer
+    assert "Opens a store" in answer
+    assert asked(registry)[-1] == "/@types/kit/-/4.1.9.tgz"
 
 
 def test_a_tarball_that_does_not_match_its_hash_is_refused(registry):

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 ECOSYSTEMS = {
     "pypi": "docshelf_core.sources.packages.pypi.ecosystem:PyPI",
+    "npm": "docshelf_core.sources.packages.npm.ecosystem:Npm",
 }
 
 

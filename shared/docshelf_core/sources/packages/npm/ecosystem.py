@@ -109,6 +109,9 @@ class Npm(Ecosystem):
             return LockedPackage("", is_local=True)
         return None
 
+    def project_state(self, project: Path) -> object:
+        return self._project(project).installation_state()
+
     def fingerprint(self, package: InstalledPackage) -> str:
         known = self._watched.get(package)
         if known is None or file_states(known[1]) != known[0]:

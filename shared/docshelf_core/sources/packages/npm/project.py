@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from docshelf_core.project.manifests import npm
 from docshelf_core.project.manifests.base import Project
 from docshelf_core.project.manifests.npm_locks import LOCK_FILES, Lock, LockEntry, read_lock
 from docshelf_core.project.manifests.survey import part_folders
+from docshelf_core.sources.packages.npm.node_modules import places_of
 
 FileStates = tuple[tuple[int, int, int] | None, ...]
 
@@ -32,8 +34,8 @@ class NpmProject:
         files = Project(root)
         parts = npm.workspaces(files) or [each for each in part_folders(root) if _has_manifest(each)]
         self.folders = list(dict.fromkeys([root, *parts]))
-        # A new workspace changes the folder above it.
-        others = {str(path) for folder in self.folders[1:] for path in (folder / "package.json", folder.parent)}
+        # A new workspace changes the folder above it, and a first install changes the workspace's own.
+        others = {str(path) for each in self.folders[1:] for path in (each, each / "package.json", each.parent)}
         self._watched += others
         self._states += file_states(others)
         self.requirements: dict[str, list[Requirement]] = {}
@@ -44,6 +46,21 @@ class NpmProject:
 
     def is_current(self) -> bool:
         return file_states(self._watched) == self._states
+
+    def installation_state(self) -> object:
+        """Changes with the manifests, with any install, and when a direct dependency's package.json does."""
+        return self._states, file_states(self._installed_paths)
+
+    @cached_property
+    def _installed_paths(self) -> list[str]:
+        folders = dict.fromkeys([*self.folders, *self.root.parents])
+        places = [f"{folder}/node_modules" for folder in folders]
+        paths = places + [f"{folder}/{name}" for folder in folders for name in LOCK_FILES]
+        for name, (first, *_) in self.requirements.items():
+            paths += [f"{place}/package.json" for place in places_of(name, first.folder)]
+        # Nothing can be installed in a node_modules folder that is missing without that folder showing it.
+        missing = tuple(f"{place}/" for place in places if not os.path.isdir(place))  # noqa: PTH112 (never raises)
+        return [path for path in paths if not path.startswith(missing)]
 
     def importers(self, name: str) -> list[Requirement]:
         """The folders whose code may import a package: those that ask for it, or else all."""

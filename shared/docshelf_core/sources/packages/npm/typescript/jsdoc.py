@@ -20,7 +20,8 @@ _SILENT_TAGS = {
 
 def to_markdown(comment: str, deprecated_label: str = "Deprecated") -> str:
     """A deprecation comes first, then the description, the parameters, and the other tags in their order."""
-    warnings, prose, parameters, others = [], [], [], []
+    prose: list[str] = []
+    warnings, parameters, others = [], [], []
     for tag, text in _sections(comment):
         if tag == "example":
             others.append(_example(text))
