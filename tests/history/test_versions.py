@@ -7,7 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from docshelf_core.history.versions import announced, parse_version
+from docshelf_core.history.announcements import announced
+from docshelf_core.versions import parse_version
 from tests.harness import Docshelf, write_folder
 
 GUIDES = ["2.9.0", "2.27.0", "3.0.0", "3.1.0", "3.1.3", "3.10.0"]
@@ -73,7 +74,7 @@ def test_a_series_stands_for_its_last_release(docshelf):
     assert {version for version, _ in sections(docshelf, "2.x", "3.1.x")} == {"3.0.0", "3.1.0-rc.1", "3.1.0", "3.1.3"}
     assert "no section" not in docshelf.ok("get_changes", fromVersion="2.x", toVersion="3.0.X").text
     assert "no section for version 1.x" in docshelf.ok("get_changes", fromVersion="1.x").text
-    assert parse_version("2.x").order < announced("Migrating from version 2", among_changes=False).order
+    assert parse_version("2.x") < announced("Migrating from version 2", among_changes=False)
 
 
 def test_a_date_in_the_future_is_refused(docshelf):
@@ -156,7 +157,7 @@ def test_versions_sort_by_number():
         "v3.0.0",
         "3.0.1",
     ]
-    assert all(parse_version(older).order < parse_version(newer).order for older, newer in pairwise(texts))
+    assert all(parse_version(older) < parse_version(newer) for older, newer in pairwise(texts))
 
 
 @pytest.fixture

@@ -15,8 +15,8 @@ from docshelf.toolkit.provenance import moment, set_apart
 from docshelf_core.errors import BadInput, one_line
 from docshelf_core.formats.markdown.dates import page_date
 from docshelf_core.formats.markdown.document import Document
-from docshelf_core.history.versions import Version, parse_version
 from docshelf_core.shelf import ALL, Shelf
+from docshelf_core.versions import Version, parse_version
 
 _DEFAULT_DAYS = 30
 
@@ -26,7 +26,7 @@ class GetChanges(Arguments):
     since: str = Field("", max_length=64, description="yyyy-mm-dd")
     days: int | None = Field(None, ge=1, le=3650, description="Default 30")
     url: str = Field("", max_length=500)
-    from_version: str = Field("", max_length=64, description="Excluded")
+    from_version: str = Field("", max_length=64, description="Excluded. Default: the one in use")
     to_version: str = Field("", max_length=64)
     query: str = Field("", max_length=300, description="Keeps what has these words")
     offset: int = Field(0, ge=0)
@@ -40,14 +40,21 @@ def get_changes(shelf: Shelf, arguments: GetChanges) -> Result:
         if start is not None:
             raise BadInput("Pass either versions (fromVersion, toVersion) or a time (since, days), not both.")
         first, last = _version("fromVersion", arguments.from_version), _version("toVersion", arguments.to_version)
-        if first and last and first.order >= last.order:
+        if first and last and first >= last:
             raise BadInput(f"fromVersion {first.text} must be older than toVersion {last.text}.")
         report = between_versions(shelf, source, url, first, last, query)
+    elif start is None and not url and _has_releases(shelf, source):
+        report = between_versions(shelf, source, url, None, None, query)
     elif url:
         report = page_changes(shelf, source, url, start or 0, query)
     else:
         report = source_changes(shelf, source, _days_ago(_DEFAULT_DAYS) if start is None else start, query)
     return _part(report, arguments.offset, arguments.max_chars)
+
+
+def _has_releases(shelf: Shelf, source: str) -> bool:
+    """A released package's pages never change, so what is asked of it is what the newest version would change."""
+    return source.strip().lower() not in {ALL, ""} and shelf.sources(source)[0].has_releases
 
 
 def _start(arguments: GetChanges) -> float | None:
@@ -104,7 +111,7 @@ TOOL = Tool(
     title="What changed",
     description=(
         "What changed in the docs. With since or days: pages added, removed and edited; with url: that page's diff. "
-        "With versions: the migration guides and changelog between them, or two installed docsets' API differences."
+        "With versions: the API differences of a package or docset, and the changelog between them."
     ),
     arguments=GetChanges,
     run=get_changes,

@@ -9,11 +9,12 @@ from itertools import pairwise
 from operator import attrgetter
 
 from docshelf_core.formats.markdown.document import Document, Heading
-from docshelf_core.history.versions import CHANGE_WORDS, Version, announced
+from docshelf_core.history.announcements import CHANGE_WORDS, announced
 from docshelf_core.packs.derived import per_pack
 from docshelf_core.packs.pack import Pack
 from docshelf_core.search.topics import terms_of
 from docshelf_core.sources.base import PageInfo
+from docshelf_core.versions import Version
 
 _CARD_CHARS = 800
 _LINK = re.compile(r"\]\((\w++://[^()\[\]\s]++)")
@@ -21,6 +22,8 @@ _LINK = re.compile(r"\]\((\w++://[^()\[\]\s]++)")
 
 @dataclass
 class Release:
+    """A page or a section about the changes in one version."""
+
     version: Version
     page: PageInfo
     anchor: str  # empty for a whole page
@@ -32,16 +35,19 @@ class Release:
 
     def about(self, terms: set[str]) -> str:
         """The parts that hold all these terms, under the first part's heading. Empty if none does."""
-        kept = [at for at, held in enumerate(self._terms) if terms <= held] if terms else range(len(self.parts))
-        heading = self.parts[0].partition("\n")[0] + "\n\n" if kept and kept[0] else ""
-        return heading + "".join(self.parts[at] for at in kept)
+        if not terms:
+            return "".join(self.parts)
+        kept = [part for part, held in zip(self.parts, self._terms, strict=True) if terms <= held]
+        if kept and kept[0] is not self.parts[0]:
+            kept.insert(0, self.parts[0].partition("\n")[0] + "\n\n")
+        return "".join(kept)
 
 
 @per_pack
 def releases(pack: Pack) -> list[Release]:
     """Oldest first; of one version, its guide before its changelog entry."""
     found = [release for number, page in enumerate(pack.pages) for release in _on_page(pack, number, page)]
-    return sorted(found, key=lambda release: (release.version.order, bool(release.anchor)))
+    return sorted(found, key=lambda release: (release.version, bool(release.anchor)))
 
 
 def _on_page(pack: Pack, number: int, page: PageInfo) -> Iterator[Release]:
@@ -93,8 +99,7 @@ def _entries(document: Document, among_changes: bool) -> Iterator[tuple[Version,
 
 def _is_related(inner: Version, outer: Version) -> bool:
     """A release of the same product, and not a dependency's version named inside an entry."""
-    (major, *_), (outer_major, *_) = (*inner.order[0], 0), (*outer.order[0], 0)
-    return inner.order != outer.order and inner.text.count(".") > 1 and abs(major - outer_major) <= 1
+    return inner != outer and inner.text.count(".") > 1 and abs(inner.numbers[0] - outer.numbers[0]) <= 1
 
 
 def _parts(document: Document, start: int, end: int) -> list[str]:

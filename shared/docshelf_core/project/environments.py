@@ -48,10 +48,10 @@ def site_folders(environment: Path) -> list[Path]:
 
 
 def python_version_of(environment: Path) -> str:
+    for record in environment.glob("conda-meta/python-[0-9]*.json"):
+        return record.name.split("-")[1]
     stated = re.search(r"^version(?:_info)? *=(.*)", read_small(environment / "pyvenv.cfg"), re.MULTILINE)
-    if stated:
-        return stated[1].strip()
-    return next((folder.parent.name.removeprefix("python") for folder in site_folders(environment)), "")
+    return stated[1].strip() if stated else ""
 
 
 def installed_in(environment: Path) -> dict[str, Path]:

@@ -138,6 +138,7 @@ class Source(ABC):
     index_url: str | None = None  # An llms.txt to offer as an MCP resource.
     expires = False  # A pack must be confirmed by `check` once it is no longer fresh.
     is_watched = False  # Its fingerprint follows its content, which may change at any moment.
+    has_releases = False  # `at_version` can fetch any released version, and takes "latest" for the newest.
     pinned = False  # The caller named an exact version, whose text never changes.
     outline_first = False  # Callers take its outline at once, and leave the complete build to the background.
     outline_lacks = "only its titles are indexed so far"

@@ -6,6 +6,10 @@ from typing import TypeVar
 
 T = TypeVar("T")
 
+# These end the kind of a symbol whose coming or going is no change to an API.
+NOT_EXPORTED = ", not exported"  # It is documented only because signatures name it.
+OVERRIDES_STANDARD = ", overriding the standard library's"
+
 
 @dataclass(eq=False)
 class Definition:
@@ -19,7 +23,7 @@ class Definition:
     kind: str  # a word of the language: function, class, method, property, interface, type, module...
     signature: str = ""  # as code, with each overload on lines of its own
     docs: str = ""  # Markdown. Any headings in it are shown as bold lines.
-    parameters: list[str] = field(default_factory=list)  # of all overloads; a class has those of its constructor
+    parameters: list[str] = field(default_factory=list)  # "name" or "name=default"; a class has its constructor's
     aliases: list[str] = field(default_factory=list)  # its other whole public names
     module: str = ""  # where an export is imported from
     members: list["Definition"] = field(default_factory=list)  # its own, without the inherited ones

@@ -11,10 +11,9 @@ from docshelf_core.formats.markdown.headings import plain_title
 from docshelf_core.formats.markdown.structure import find_structure
 from docshelf_core.sources.addresses import page_key
 from docshelf_core.sources.base import Page, PageInfo, Symbol
-from docshelf_core.sources.packages.api import Definition, with_ancestors
+from docshelf_core.sources.packages.api import NOT_EXPORTED, Definition, with_ancestors
 
 API_FOLDER = "api/"
-NOT_EXPORTED = ", not exported"  # It ends the kind of a type that is documented only because signatures name it.
 _MOST_NAMES_SHOWN = 4
 _MOST_INHERITED_SHOWN = 60
 _MOST_INHERITED_NAMES = 300_000  # Past this, an inherited member is found only under the class that it is written on.
@@ -27,7 +26,7 @@ class ApiPages:
     """Lays out an API. Each definition is written once, and all its other names lead there.
 
     A member is written on the page of its own class. If that class is no export, it is written on the page of the
-    first export that inherits it.
+    nearest export that inherits it.
     """
 
     def __init__(self, exports: list[Definition], language: str, root: str, taken: Iterable[str] = ()) -> None:
@@ -46,8 +45,9 @@ class ApiPages:
         for owner in self._owners:
             self._place(owner, owner.members)
             self._by_module[owner.module].append(owner)
-        for owner in sorted(self._owners, key=lambda each: each.kind not in {"class", "interface"}):
-            self._place(owner, _inherited_members(owner))
+        lineages = [with_ancestors(owner, lambda definition: definition.bases) for owner in self._owners]
+        for lineage in sorted(lineages, key=lambda each: (each[0].kind not in {"class", "interface"}, len(each))):
+            self._place(lineage[0], _inherited_members(lineage))
 
     def pages(self) -> Iterator[Page]:
         for owner in self._owners:
@@ -58,7 +58,7 @@ class ApiPages:
             self._write_entry(writer, owner, _other_names(owner.aliases))
             self._write_inherited(writer, owner)
             self._write_members(writer, owner, [owner.name, *owner.aliases], owner, 2)
-            is_empty_module = owner.kind == "module" and not owner.docs and not owner.members
+            is_empty_module = owner.kind.endswith("module") and not owner.docs and not owner.members
             if is_empty_module:
                 writer.prose(", ".join(self._link(each) for each in self._by_module[owner.name] if each is not owner))
             section = f"API › {owner.module}" if owner.module else "API"
@@ -165,7 +165,8 @@ class _PageWriter:
         structure = find_structure(markdown)
         if structure.headings:
             for _, (start, end) in reversed(structure.headings):
-                markdown = f"{markdown[:start]}**{plain_title(markdown[start:end])}**\n{markdown[end:]}"
+                if markdown[start - 1 : start] != " ":  # An indented one is a comment in unfenced code.
+                    markdown = f"{markdown[:start]}**{plain_title(markdown[start:end])}**\n{markdown[end:]}"
             structure = find_structure(markdown)
         if structure.fences and structure.fences[-1].end == len(markdown):
             markdown += _missing_fence(markdown[structure.fences[-1].start :])
@@ -205,10 +206,10 @@ def _used_types(exports: list[Definition]) -> dict[Definition, None]:
     return used
 
 
-def _inherited_members(owner: Definition) -> list[Definition]:
-    names = {member.name for member in owner.members}
+def _inherited_members(lineage: list[Definition]) -> list[Definition]:
+    names = {member.name for member in lineage[0].members}
     inherited: list[Definition] = []
-    for ancestor in with_ancestors(owner, lambda definition: definition.bases)[1:]:
+    for ancestor in lineage[1:]:
         inherited += (member for member in ancestor.members if member.name not in names)
         names.update(member.name for member in ancestor.members)
     return inherited

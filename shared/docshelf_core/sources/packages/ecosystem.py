@@ -46,6 +46,7 @@ class PackageIndex:
     url: str  # without credentials, ending in a slash
     authorization: str = field(default="", repr=False)  # the value of the header, sent only to the origin of `url`
     found_in: Path | None = None  # the project's own file that names it; it is then used only once that is trusted
+    variables: str = ""  # those that that file has put into the address or the header, such as "$TOKEN"
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from docshelf_core.sources.context import SourceContext
 from docshelf_core.sources.packages.ecosystem import ECOSYSTEMS, Ecosystem, InstalledPackage, ecosystem_named
 from docshelf_core.sources.packages.indexes import Indexes, is_outage
 from docshelf_core.sources.packages.source import Choice, PackageSource, PackageSpec, unknown_version
+from docshelf_core.versions import parse_version
 
 _PREFIXES = "|".join(ECOSYSTEMS)
 _NAME = re.compile(rf"(?:(?P<ecosystem>{_PREFIXES}): *)?(?P<name>@?[^@]*?)(?:(?:@|==)(?P<version>.*))?", re.IGNORECASE)
@@ -97,10 +98,11 @@ class PackageFinder(Finder):
 
         Without a job it sends no request.
         """
-        wanted = _Wanted(ecosystem, name, "" if version.lower() == "latest" else version)
         if version.lower() == "latest":
-            newest = self._newest(wanted, job)[0]
-            return self.package(ecosystem, name, newest, job)
+            newest, choice = self._newest(_Wanted(ecosystem, name), job)
+            spec = self.package(ecosystem, name, newest, job).spec
+            return self._open(spec.model_copy(update={"choice": choice}) if spec.choice == "requested" else spec)
+        wanted = _Wanted(ecosystem, name, version)
         installed = self._installed(wanted)
         if installed:
             return self._from_disk(wanted, installed)
@@ -113,6 +115,16 @@ class PackageFinder(Finder):
             return self._from_index(wanted, *self._newest(wanted, job))
         except SourceError as error:
             raise SourceError(f"{one_line(wanted)} is not installed. {error}", error.kind, error.status) from None
+
+    def to_compare(self, ecosystem: Ecosystem, name: str, version: str, job: Job) -> PackageSource:
+        """One end of a range of versions, where a series such as "2.x" stands for its last release."""
+        series = parse_version(version)
+        if series and series.is_series:
+            known = map(ecosystem.parse_version, Indexes(ecosystem, self._context).refresh(name, job).versions)
+            in_series = [each for each in known if each and series.covers(each) and not each.is_prerelease]
+            version = str(max(in_series, default=version))
+        spec = self.package(ecosystem, name, version, job).spec
+        return self._open(spec.model_copy(update={"waits_for_manual": True}))
 
     def _listed_names(self) -> tuple[list[_Wanted], dict[str, str]]:
         """What `packages` in the configuration stands for, and why any name in it does not stand for a package."""

@@ -97,7 +97,7 @@ def index_grants(project: Path) -> list[Grant]:
 
 
 def _grant(index: PackageIndex) -> Grant:
-    return index_grant(index.url, "a credential" if index.authorization else "")
+    return index_grant(index.url, index.variables or ("a credential" if index.authorization else ""))
 
 
 def _configured_index(registry: Registry) -> PackageIndex:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, ClassVar, Literal
 
 from docshelf_core.errors import BadInput, NotFound, OutOfTime, SourceError, one_line
 from docshelf_core.job import Job
-from docshelf_core.sources.base import ABSENT, UNREACHED, Check, PackView, Routes, Snapshot, Source, digest
+from docshelf_core.sources.base import ABSENT, UNREACHED, Check, Missing, PackView, Routes, Snapshot, Source, digest
 from docshelf_core.sources.context import SourceContext
 from docshelf_core.sources.file_tree.addresses import locate_in_tree
 from docshelf_core.sources.packages.archives import top_folder
@@ -31,8 +31,8 @@ Choice = Literal["installed", "locked", "newest", "last known", "requested"]
 _CHOICES = {
     "installed": "the installed version",
     "locked": "the locked version",
-    "newest": "the newest version; the project does not install or lock it",
-    "last known": "the newest version when its index last answered; the project does not install or lock it",
+    "newest": "the newest version",
+    "last known": "the newest version when its index last answered",
     "requested": "the version asked for",
 }
 _MANUAL = "manual"  # the source archive's entry in a snapshot's inputs
@@ -54,6 +54,7 @@ class PackageSpec(SourceSpec):
     is_local: bool = False
     origin: str = ""  # `Indexes.origin`, for one that is downloaded.
     has_credential: bool = False
+    waits_for_manual: bool = False  # Its first caller needs the changelog, so an outline will not do.
     may_ask_index: bool = True  # False for one that a caller named without its ecosystem.
 
     def open(self, context: SourceContext) -> "PackageSource":
@@ -64,6 +65,7 @@ class PackageSource(Source):
     """A package's README, guides and API, from its installed files or else its index, and then its manual."""
 
     spec: PackageSpec
+    outline_lacks = "its manual and changelog are still being added"
 
     def __init__(self, spec: PackageSpec, context: SourceContext) -> None:
         self.spec, self.version, self._context = spec, spec.version, context
@@ -75,12 +77,13 @@ class PackageSource(Source):
         self.root = f"{spec.ecosystem}://{spec.name}@{spec.version}/"
         self.location = str(spec.folder or "")
         self.credit = f"{self.name}, {_CHOICES[spec.choice]}"
-        self.pinned = spec.is_pinned and spec.folder is None
+        self.pinned = spec.choice == "requested"
         self.private = spec.has_credential
         may_download = spec.may_ask_index and context.options.package_downloads and not spec.is_local
         self._seeks_manual = self._ecosystem.has_source_archives and may_download
         self.key = self.root + digest((spec.origin, str(spec.folder), self._seeks_manual))
-        self.outline_first = self._seeks_manual
+        self.outline_first = self._seeks_manual and not spec.waits_for_manual
+        self.has_releases = not spec.is_local
         self.is_watched = spec.is_local
         # An installed package is built without its manual while the index is out of reach. `check` tries again.
         self.expires = self._seeks_manual and self._installed is not None
@@ -127,7 +130,7 @@ class PackageSource(Source):
 
         if not self.spec.may_ask_index:
             raise BadInput(f'Name the source "{self.id}" to let docshelf download another version of it')
-        return self._context.shared(PackageFinder).package(self._ecosystem, self.spec.name, version, job)
+        return self._context.shared(PackageFinder).to_compare(self._ecosystem, self.spec.name, version, job)
 
     def docs_url(self) -> str:
         """The docs address in an installed package's metadata."""
@@ -156,7 +159,8 @@ class PackageSource(Source):
             notes.append(self._without_guides(contents))
         api = ApiPages(contents.exports, contents.language, self.root, (page.info.url for page in guides.pages))
         pages = chain(guides.pages, api.pages())
-        return Snapshot(inputs, pages, checked_at, self.name, symbols=api.symbols, notes=notes)
+        missing = [Missing("files", note, "file") for note in contents.notes]
+        return Snapshot(inputs, pages, checked_at, self.name, missing, symbols=api.symbols, notes=notes)
 
     def _read(self, downloads: Downloads) -> tuple[PackageContents, dict[str, str]]:
         """The package's contents, and what they were made of."""

@@ -9,6 +9,7 @@ class Signature(NamedTuple):
 
     parameters: tuple[str, ...]  # each as written, with the `/` and `*` marks
     names: tuple[str, ...]  # of the parameters, with the stars of `*args` and `**kwargs`
+    defaults: tuple[str, ...]  # one for each name; empty where it has none
     returns: str = ""
     decorators: tuple[str, ...] = ()
     is_async: bool = False

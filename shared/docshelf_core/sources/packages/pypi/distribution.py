@@ -12,6 +12,7 @@ from packaging.utils import canonicalize_name
 
 from docshelf_core.project.environments import Metadata, direct_origin, read_metadata, read_small
 
+_CODE_SUFFIXES = (".py", ".pyi", ".so", ".pyd")
 _GUIDE_SUFFIXES = (".md", ".mdx", ".rst")
 _NOT_PACKAGES = {"tests", "test", "docs", "doc", "examples", "scripts", "benchmarks", "tools", "build", "node_modules"}
 _EDITABLE_MAPPING = re.compile(r"^MAPPING\b.*", re.MULTILINE)
@@ -55,7 +56,7 @@ class Distribution:
         """Its code and guides, each as a root and a path from there."""
         if self._recorded and self.project_folder is None:
             return [
-                (self.info.parent, path) for path in self._recorded if path.endswith((".py", ".pyi", *_GUIDE_SUFFIXES))
+                (self.info.parent, path) for path in self._recorded if path.endswith(_CODE_SUFFIXES + _GUIDE_SUFFIXES)
             ]
         roots = self.roots[:-1] if self.project_folder else self.roots
         return [(root, path) for root in roots for name in self._top_names(root) for path in _walk(root, name)]
@@ -64,9 +65,11 @@ class Distribution:
         """The dotted names of its modules."""
         names = []
         for _, path in self.files():
-            stem, _, suffix = path.rpartition(".")
+            stem = path.partition(".")[0]
+            if "/" in path[len(stem) :]:  # It lies in a folder such as numpy.libs.
+                continue
             name = stem.removesuffix("/__init__").replace("-stubs", "", 1).replace("/", ".")
-            if suffix in {"py", "pyi"} and all(map(str.isidentifier, name.split("."))):
+            if path.endswith(_CODE_SUFFIXES) and all(map(str.isidentifier, name.split("."))):
                 names.append(name)
         return names
 
@@ -156,7 +159,7 @@ def _walk(root: Path, name: str) -> Iterator[str]:
     for folder, subfolders, files in os.walk(root / name):
         subfolders[:] = sorted(each for each in subfolders if each.isidentifier() and each != "__pycache__")
         prefix = Path(folder).relative_to(root).as_posix()
-        yield from (f"{prefix}/{file}" for file in sorted(files) if file.endswith((".py", ".pyi", *_GUIDE_SUFFIXES)))
+        yield from (f"{prefix}/{file}" for file in sorted(files) if file.endswith(_CODE_SUFFIXES + _GUIDE_SUFFIXES))
         count += len(files)
         if count > _MAX_FILES:
             return

@@ -107,12 +107,13 @@ def annotation_of(node: Node | None) -> tuple[str, str]:
 
 def signature_of(function: Node, decorators: list[str]) -> tuple[Signature, dict[str, str]]:
     """A function's signature, and the docs that its parameters' annotations hold."""
-    written, names, docs = [], [], {}
+    written, names, defaults, docs = [], [], [], {}
     for parameter in children_of(function.child_by_field_name("parameters")):
         text = text_of(parameter)
         name = _PARAMETER_NAME.match(text)
         if name:
             names.append(name[0])
+            defaults.append(short_code_of(parameter.child_by_field_name("value")))
         if name and ("\n" in text or "Doc(" in text):
             text, said = _long_parameter(name[0], parameter)
             if said:
@@ -121,6 +122,7 @@ def signature_of(function: Node, decorators: list[str]) -> tuple[Signature, dict
     signature = Signature(
         tuple(written),
         tuple(names),
+        tuple(defaults),
         returns=annotation_of(function.child_by_field_name("return_type"))[0],
         decorators=tuple(decorators),
         is_async=text_of(function.child(0)) == "async",

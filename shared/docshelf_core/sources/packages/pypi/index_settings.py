@@ -206,7 +206,8 @@ def _index(setting: _Setting) -> PackageIndex:
     if not password:
         credential = _from_variables(setting.name) or _from_netrc(url) or credential
     authorization = "Basic " + base64.b64encode(":".join(credential).encode()).decode() if any(credential) else ""
-    return PackageIndex(url, authorization, setting.file)
+    variables = re.findall(r"[$%]\{?(\w+)", login) if os.path.expandvars(login) != login else []
+    return PackageIndex(url, authorization, setting.file, " and ".join(f"${name}" for name in variables))
 
 
 def _from_variables(index_name: str) -> tuple[str, str] | None:

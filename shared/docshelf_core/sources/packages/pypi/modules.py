@@ -8,6 +8,7 @@ from pathlib import Path
 
 from docshelf_core.job import Job
 from docshelf_core.sources.packages.api import with_ancestors
+from docshelf_core.sources.packages.pypi.compiled import add_compiled_docs
 from docshelf_core.sources.packages.pypi.declarations import (
     Class,
     Declaration,
@@ -22,6 +23,8 @@ from docshelf_core.sources.packages.pypi.declarations import (
 from docshelf_core.sources.packages.pypi.parsing import parse_module
 
 MAX_FILE_BYTES = 5_000_000
+COMPILED_SUFFIXES = (".so", ".pyd")
+_MODULE_SUFFIXES = (".py", ".pyi", *COMPILED_SUFFIXES)
 _STANDARD = sys.stdlib_module_names | {"typing_extensions", "_typeshed"}
 
 
@@ -33,6 +36,7 @@ class Module:
     files: list[ModuleFile]  # the stub first
     folders: list[Path]  # where its submodules are
     is_package: bool = False
+    binary: Path | None = None  # its compiled file
     resolved: dict[str, "Target | None"] = field(default_factory=dict)
 
     @property
@@ -59,13 +63,14 @@ class Modules:
         self._job = job
         self._modules: dict[str, Module | None] = {}
         self._listings: dict[Path, set[str]] = {}
+        self._compiled: dict[Path, list[str]] = {}
         self._same_as: dict[Named, Named] = {}
         self._members: dict[tuple[Scope, str], Target | None] = {}
         self._bases: dict[Class, list[Class]] = {}
         self._exports: dict[Module, list[str]] = {}
 
     def module(self, name: str, *, may_download: bool = True) -> Module | None:
-        """None for a module of the standard library, and for one that is compiled and has no stub."""
+        """None for a module of the standard library, and for one that is not there."""
         if name not in self._modules:
             found = self._load(name)
             if found is None and not may_download:
@@ -84,7 +89,9 @@ class Modules:
         for folder in module.folders:
             for entry in self._listing(folder):
                 stem, _, suffix = entry.partition(".")
-                if stem.isidentifier() and (suffix in {"py", "pyi"} or (not suffix and self._has_code(folder / stem))):
+                if stem.isidentifier() and (
+                    entry.endswith(_MODULE_SUFFIXES) or (not suffix and self._has_code(folder / stem))
+                ):
                     names.add(stem)
         return sorted(names)
 
@@ -108,7 +115,7 @@ class Modules:
         key = (owner.body, name)
         if key not in self._members:
             self._members[key] = None
-            self._members[key] = self._choose(owner.body.names[name])
+            self._members[key] = self._choose(name, owner.body.names[name])
         return self._current(self._members[key])
 
     def lookup(self, scope: Scope, dotted: str) -> Target | None:
@@ -119,8 +126,12 @@ class Modules:
         return target
 
     def class_of(self, variable: Variable) -> Class | None:
-        target = self.lookup(variable.scope, variable.instance_of) if variable.instance_of else None
-        return target if isinstance(target, Class) else None
+        """The class that a variable is an instance of, or that it names with type arguments: `Base = Model[int]`."""
+        for dotted in (variable.instance_of, variable.value.partition("[")[0] if "[" in variable.value else ""):
+            target = self.lookup(variable.scope, dotted) if dotted else None
+            if isinstance(target, Class):
+                return target
+        return None
 
     def bases(self, declared: Class) -> list[Class]:
         """The base classes that can be read."""
@@ -157,6 +168,14 @@ class Modules:
                     names += self.star_exports(other)
         return names
 
+    def is_fully_read(self, module: Module) -> bool:
+        """False if compiled code gives it names that no stub declares."""
+        if not module.files:
+            return module.binary is None
+        if self.lists_all_exports(module) or len(module.files) > 1:
+            return True
+        return all(starred.files or not starred.binary for starred in self.starred(module.files[0]))
+
     def lists_all_exports(self, module: Module) -> bool:
         return any(file.all and not file.all_is_computed for file in module.files)
 
@@ -167,9 +186,7 @@ class Modules:
 
     def _base(self, declared: Class, dotted: str) -> Target | None:
         base = self.lookup(declared.scope, dotted)
-        if isinstance(base, Variable) and "[" in base.value:  # an alias of a generic class: Base = Model[int]
-            return self.lookup(base.scope, base.value.partition("[")[0])
-        return base
+        return self.class_of(base) if isinstance(base, Variable) and not base.value.endswith(")") else base
 
     def _module_attribute(self, module: Module, name: str) -> Target | None:
         declarations = [each for file in module.files for each in file.scope.names.get(name, [])]
@@ -177,19 +194,28 @@ class Modules:
             if name not in file.scope.names:
                 origins = (starred for starred in self.starred(file) if name in self.star_exports(starred))
                 declarations += [Import(origin.name, name) for origin in origins][:1]
-        chosen = self._choose(declarations)
+        chosen = self._choose(name, declarations)
         if chosen is None and module.is_package:
             return self.module(f"{module.name}.{name}", may_download=not module.files)
         return chosen
 
-    def _choose(self, declarations: list[Declaration]) -> Target | None:
-        """The first declaration that is more than a variable, with what the others of its kind add to it."""
+    def _choose(self, name: str, declarations: list[Declaration]) -> Target | None:
+        """The first declaration that is more than a variable, with what the others of its name add to it.
+
+        One that has this name itself comes before an alias, because a stub may declare a function as another one that
+        has the same types.
+        """
         targets = list(dict.fromkeys(filter(None, map(self._follow, declarations))))
         if not targets:
             return None
-        chosen = next((target for target in targets if not isinstance(target, Variable)), targets[0])
+        chosen = min(targets, key=lambda target: (isinstance(target, Variable), target.name != name))
         for other in targets:
-            if other is not chosen and isinstance(chosen, Named) and isinstance(other, Named):
+            if (
+                other is not chosen
+                and isinstance(chosen, Named)
+                and isinstance(other, Named)
+                and other.name == chosen.name
+            ):
                 self._merge(chosen, other)
         return chosen
 
@@ -227,7 +253,7 @@ class Modules:
             chosen.instance_of = chosen.instance_of or other.instance_of
             if chosen.value in {"", "..."}:
                 chosen.value = other.value
-        if type(chosen) is type(other) and chosen.name == other.name and self._current(chosen) is not other:
+        if type(chosen) is type(other) and self._current(chosen) is not other:
             self._same_as[other] = chosen
 
     def _current(self, target: Target | Named | None) -> Target | None:
@@ -241,14 +267,16 @@ class Modules:
         parts = name.split(".")
         if not all(part.isidentifier() for part in parts):
             return None
-        paths, folders = self._locate(parts)
-        if not paths and not folders:
+        paths, folders, binary = self._locate(parts)
+        if not paths and not folders and not binary:
             return None
-        files = [self._parse(path, name, is_package=bool(folders)) for path in paths]
-        return Module(name, [file for file in files if file], folders, is_package=bool(folders))
+        files = list(filter(None, (self._parse(path, name, is_package=bool(folders)) for path in paths)))
+        if binary and files:
+            add_compiled_docs(files[0].scope, binary)
+        return Module(name, files, folders, bool(folders), binary)
 
-    def _locate(self, parts: list[str]) -> tuple[list[Path], list[Path]]:
-        """A module's first stub and first source, and its folders. A folder needs no `__init__.py`."""
+    def _locate(self, parts: list[str]) -> tuple[list[Path], list[Path], Path | None]:
+        """A module's stub and source, its folders, and its compiled file. A folder needs no `__init__.py`."""
         parents = self._roots
         folders: list[Path] = []
         for depth, part in enumerate(parts):
@@ -262,7 +290,15 @@ class Modules:
             candidates = [folder / f"__init__{suffix}" for folder in folders]
             candidates += [parent / f"{parts[-1]}{suffix}" for parent in parents]
             paths += [path for path in candidates if path.name in self._listing(path.parent)][:1]
-        return paths, folders
+        binaries = (parent / entry for parent in parents for entry in self._compiled_in(parent))
+        return paths, folders, next((path for path in binaries if path.name.partition(".")[0] == parts[-1]), None)
+
+    def _compiled_in(self, folder: Path) -> list[str]:
+        if folder not in self._compiled:
+            self._compiled[folder] = sorted(
+                entry for entry in self._listing(folder) if entry.endswith(COMPILED_SUFFIXES)
+            )
+        return self._compiled[folder]
 
     def _has_code(self, folder: Path) -> bool:
         entries = self._listing(folder)

@@ -283,7 +283,9 @@ def _read_assignment(node: Node, scope: Scope, in_method: bool) -> list[Variable
         if not name.isidentifier() or (in_method and name == target):
             continue
         variable = Variable(name, scope, docs, annotation, is_set_in_method=in_method)
-        if not in_method:
+        if in_method:
+            variable.value = code
+        else:
             _describe_value(variable, value, code)
         scope.names.setdefault(name, []).append(variable)
         variables.append(variable)

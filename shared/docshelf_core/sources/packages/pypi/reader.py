@@ -1,11 +1,15 @@
 """From the folders that hold a Python package to the definitions of its public API."""
 
+import builtins
+import collections.abc
+import io
+import re
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from textwrap import indent
 
 from docshelf_core.job import Job
-from docshelf_core.sources.packages.api import Definition
+from docshelf_core.sources.packages.api import OVERRIDES_STANDARD, Definition
 from docshelf_core.sources.packages.pypi.declarations import Class, Function, Named, Variable
 from docshelf_core.sources.packages.pypi.docstrings import to_markdown
 from docshelf_core.sources.packages.pypi.exports import MAX_SOURCE_BYTES, PublicName, PublicNames
@@ -13,12 +17,21 @@ from docshelf_core.sources.packages.pypi.modules import Module, Modules, Target
 from docshelf_core.sources.packages.pypi.signatures import (
     class_code,
     function_code,
-    parameter_names,
+    parameters_of,
     shown_signatures,
     variable_code,
 )
 
 _CONSTRUCTORS = ("__init__", "__new__")
+_COMPILED = "This module is compiled and has no stub, so what it offers cannot be listed in full."
+# Classes of the standard library are not read, but a name that one has is not lost when a subclass drops its own.
+_STANDARD_MEMBERS = {
+    name: frozenset(dir(value))
+    for module in (builtins, collections, collections.abc, io)
+    for name, value in vars(module).items()
+    if isinstance(value, type)
+} | {"Dict": frozenset(dir(dict)), "List": frozenset(dir(list))}
+_UNPACKED = re.compile(r"\*\*\w+: [\"']?(?:\w+\.)?Unpack\[[\"']?([\w.]+)")
 _MOST_FIELDS = 60  # in a class's signature
 
 
@@ -91,7 +104,9 @@ class _Definitions:
         if target is None:
             return Definition(name, "value")
         if isinstance(target, Module):
-            return Definition(name, "module", docs=to_markdown(target.docs))
+            if self._modules.is_fully_read(target):
+                return Definition(name, "module", docs=to_markdown(target.docs))
+            return Definition(name, "compiled module", docs=f"{to_markdown(target.docs)}\n\n{_COMPILED}".strip())
         if isinstance(target, Function):
             return self._function(target, name, "function", is_bound=target.scope.is_class)
         if isinstance(target, Variable):
@@ -103,24 +118,32 @@ class _Definitions:
         return Definition(name, "class", signature, original.docs, original.parameters, bases=[original])
 
     def _function(self, function: Function, name: str, kind: str, *, is_bound: bool = False) -> Definition:
-        code = function_code(function, name, is_bound=is_bound)
-        return Definition(name, kind, code, _function_docs(function), parameter_names(function))
+        code, parameters = function_code(function, name, is_bound=is_bound), parameters_of(function)
+        # With `**kwargs: Unpack[Options]`, the keys of that TypedDict are parameters too.
+        for dotted in dict.fromkeys(_UNPACKED.findall(code)):
+            options = self._modules.lookup(function.scope, dotted)
+            if isinstance(options, Class):
+                fields = self._fields(options)
+                code += "\n\n" + class_code(options.header, [variable_code(field, field.name) for field in fields])
+                named = {parameter.partition("=")[0] for parameter in parameters}
+                parameters += (f"{field.name}=..." for field in fields if field.name not in named)
+        return Definition(name, kind, code, _function_docs(function), parameters)
 
     def _value(self, variable: Variable, name: str) -> Definition:
         """An object such as a proxy or a callable has the members of its class, if that is the package's own."""
         definition = Definition(name, "value", variable_code(variable, name), to_markdown(variable.docs))
-        if name.isupper():
-            return definition
         declared = self._modules.class_of(variable)
-        if declared is None or declared.scope.module not in self._owned:
+        if declared is None:
             return definition
-        definition.bases = [self._class(declared)]
+        if declared.scope.module in self._owned and not name.isupper():
+            definition.bases = [self._class(declared)]
         if declared.name.startswith("_") or declared.name.lower() == name.lower():
             definition.docs = definition.docs or to_markdown(declared.docs)
         call = self._modules.attribute(declared, "__call__")
-        if isinstance(call, Function):
-            definition.signature += "\n" + function_code(call, name, is_bound=True)
-            definition.parameters = parameter_names(call)
+        if isinstance(call, Function) and not variable.value.endswith("]"):
+            called = self._function(call, name, "function", is_bound=True)
+            definition.signature += f"\n{called.signature}"
+            definition.parameters = called.parameters
         return definition
 
     def _class(self, declared: Class) -> Definition:
@@ -131,13 +154,17 @@ class _Definitions:
         members = (self._member(declared, name) for name in list(declared.body.names))
         definition.members = [member for member in members if member]
 
-        constructor, body = self._constructor(declared), self._fields(declared)
+        constructor, fields = self._constructor(declared), self._fields(declared)
+        body = [variable_code(field, field.name) for field in fields[:_MOST_FIELDS]]
+        if fields[_MOST_FIELDS:]:
+            body.append("...")
+        definition.parameters = [field.name + "=..." if field.value else field.name for field in fields]
         docs = [to_markdown(declared.docs)]
         if constructor and (not body or constructor.scope is declared.body or _names_parameters(constructor)):
-            body = [function_code(constructor, constructor.name)]
-            definition.parameters = parameter_names(constructor)
+            called = self._function(constructor, constructor.name, "method")
+            body, definition.parameters = [called.signature], called.parameters
             if constructor.name in declared.body.names:
-                docs.append(_function_docs(constructor))
+                docs.append(called.docs)
         definition.signature = class_code(declared.header, body)
         definition.docs = "\n\n".join(filter(None, docs))
         return definition
@@ -151,7 +178,7 @@ class _Definitions:
                 return max(functions, key=_names_parameters)
         return None
 
-    def _fields(self, declared: Class) -> list[str]:
+    def _fields(self, declared: Class) -> list[Variable]:
         """The annotated attributes, from which dataclasses and their like make a constructor."""
         fields = {}
         for ancestor in reversed(self._modules.ancestors(declared)):
@@ -160,11 +187,8 @@ class _Definitions:
                 if name.startswith("_") or not isinstance(first, Variable) or first.is_set_in_method:
                     continue
                 if first.annotation and "ClassVar" not in first.annotation:
-                    fields[name] = variable_code(first, name)
-        lines = list(fields.values())
-        if len(lines) > _MOST_FIELDS:
-            return [*lines[:_MOST_FIELDS], "..."]
-        return lines
+                    fields[name] = first
+        return list(fields.values())
 
     def _member(self, owner: Class, name: str) -> Definition | None:
         is_special = name.startswith("__") and name.endswith("__") and name not in _CONSTRUCTORS
@@ -183,6 +207,9 @@ class _Definitions:
         else:
             return Definition(name, "attribute", name)
         member.docs = member.docs or self._inherited_docs(owner, name)
+        bases = {base.rpartition(".")[2] for ancestor in self._modules.ancestors(owner) for base in ancestor.bases}
+        if any(name in _STANDARD_MEMBERS.get(base, ()) for base in bases):
+            member.kind += OVERRIDES_STANDARD
         return member
 
     def _inherited_docs(self, owner: Class, name: str) -> str:
@@ -208,7 +235,7 @@ def _function_docs(function: Function) -> str:
 
 def _with_values_in_modules(exports: list[Definition]) -> list[Definition]:
     """A constant without docs is too little for a page, so it becomes a member of its module."""
-    modules = {definition.name: definition for definition in exports if definition.kind == "module"}
+    modules = {definition.name: definition for definition in exports if definition.kind.endswith("module")}
     kept = []
     for definition in exports:
         if definition.kind == "value" and not definition.docs and not definition.bases:

@@ -30,11 +30,14 @@ def shown_signatures(function: Function) -> list[Signature]:
     return shown
 
 
-def parameter_names(function: Function) -> list[str]:
-    names = [name for signature in shown_signatures(function) for name in signature.names]
-    if function.scope.is_class and names[:1] in (["self"], ["cls"]):
-        names = [name for name in names if name != names[0]]
-    return list(dict.fromkeys(names))
+def parameters_of(function: Function) -> list[str]:
+    """Each as `name` or `name=default`, without `self`."""
+    parameters: dict[str, str] = {}
+    for signature in shown_signatures(function):
+        for name, default in zip(signature.names, signature.defaults, strict=True):
+            parameters.setdefault(name, f"{name}={default}" if default else name)
+    is_method = function.scope.is_class and next(iter(parameters), "") in {"self", "cls"}
+    return list(parameters.values())[1:] if is_method else list(parameters.values())
 
 
 def function_code(function: Function, name: str, *, is_bound: bool = False) -> str:
@@ -43,7 +46,7 @@ def function_code(function: Function, name: str, *, is_bound: bool = False) -> s
 
 
 def variable_code(variable: Variable, name: str) -> str:
-    code = name
+    code = f"self.{name}" if variable.is_set_in_method else name
     if variable.annotation:
         code += f": {variable.annotation}"
     if variable.value:
