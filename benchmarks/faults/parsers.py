@@ -31,7 +31,7 @@ from docshelf_core.project.manifests.survey import uses_of
 from docshelf_core.search.lines import joined, lines_of
 from docshelf_core.search.platforms import scope
 from docshelf_core.sources.base import Page, PageInfo
-from docshelf_core.sources.site.answers import listing_text, page_text
+from docshelf_core.sources.site.decoding import listing_text, page_text
 from docshelf_core.sources.site.fulltext.split import split
 from docshelf_core.sources.site.index import link_share, parse_index
 

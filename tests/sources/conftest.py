@@ -2,7 +2,6 @@ import pytest
 
 from docshelf_core.fetch.cache import PageCache
 from docshelf_core.fetch.client import Fetcher
-from docshelf_core.options import Limits
 from docshelf_core.settings import Settings
 from docshelf_core.sources.site.source import SiteSource
 from docshelf_core.sources.site.spec import SiteSpec
@@ -16,6 +15,7 @@ def site(origin):
 
     def make(url="/llms.txt", site_pages=5000, **options):
         config = SiteSpec(url=origin.url + url if url.startswith("/") else url, **options)
-        return SiteSource(config, PageCache(open_stores(Settings.load()), fetcher), Limits(site_pages=site_pages))
+        stores = open_stores(Settings.load())
+        return SiteSource(config, PageCache(stores, fetcher), stores.records, site_pages)
 
     return make

@@ -28,8 +28,8 @@ def index(*links):
 class OnePage:
     """A pack that has the text of one page."""
 
-    def __init__(self, info):
-        self._info, self.inputs, self.routes = info, {}, {}
+    def __init__(self, info, document):
+        self._info, self._document, self.inputs, self.routes = info, document, {}, {}
 
     def find(self, address):
         return 0
@@ -39,3 +39,6 @@ class OnePage:
 
     def has_text(self, number):
         return True
+
+    def document(self, number):
+        return self._document

@@ -336,5 +336,7 @@ SCRAPS = [
 
 @given(st.lists(st.sampled_from(SCRAPS), max_size=80).map("".join))
 def test_any_text_can_be_split_and_read_as_an_index(text):
-    assert all(piece.body or piece.title or piece.target for piece in split(text, ["A", "B"], lambda url: "a" in url))
+    assert all(
+        piece.body or piece.title or piece.target for piece in split(text, ["A", "B"], lambda url: ["A"] * ("a" in url))
+    )
     assert all("\n" not in entry.title + entry.description for entry in parse_index(text).entries)

@@ -7,12 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from docshelf_core.errors import BadInput, SourceError
-from docshelf_core.sources.site.place import Place
 from docshelf_core.sources.site.spec import SiteSpec
+from docshelf_core.sources.site.urls import SiteUrls
 from tests.origin import Reply
 from tests.sources.reading import OnePage, collect, index, job, read, texts
 
-PLACE = Place(SiteSpec(url="https://a.test/docs/sdk/llms.txt", fold_case=True))
+URLS = SiteUrls(SiteSpec(url="https://a.test/docs/sdk/llms.txt", fold_case=True), {})
 ARTICLE = (
     "<!doctype html><title>Boats | Site</title><nav>Menu</nav><main><article><h1>Boats</h1>"
     "<h2 id='_my_own_'>Sails<a href='#_my_own_'>¶</a></h2><p>Hoist <a href='rope.html'>it</a>.</p>"
@@ -30,7 +30,7 @@ ARTICLE = (
     ],
 )
 def test_reference_forms(reference):
-    assert PLACE.key(PLACE.locate(reference)[0]) == "a.test/docs/sdk/maps/pin"
+    assert URLS.key(URLS.locate(reference)[0]) == "a.test/docs/sdk/maps/pin"
 
 
 @pytest.mark.parametrize(
@@ -42,11 +42,11 @@ def test_reference_forms(reference):
     ],
 )
 def test_references_to_anywhere_else(reference):
-    assert PLACE.locate(reference) == []
+    assert URLS.locate(reference) == []
 
 
 def test_letter_case_counts_unless_it_is_folded():
-    assert Place(SiteSpec(url="https://a.test/llms.txt")).locate("/useRouter") == ["https://a.test/useRouter"]
+    assert SiteUrls(SiteSpec(url="https://a.test/llms.txt"), {}).locate("/useRouter") == ["https://a.test/useRouter"]
 
 
 @given(
@@ -56,14 +56,14 @@ def test_letter_case_counts_unless_it_is_folded():
     st.sampled_from([str, str.upper, lambda path: "".join(f"%{byte:02x}" for byte in path.encode())]),
 )
 def test_every_spelling_gives_one_page(folders, start, ending, spell):
-    address = PLACE.locate(start + "/".join(map(spell, folders)) + ending)[0]
-    assert PLACE.key(address) == "a.test/docs/sdk/" + "/".join(folders)
-    assert PLACE.locate(address)[0] == address
+    address = URLS.locate(start + "/".join(map(spell, folders)) + ending)[0]
+    assert URLS.key(address) == "a.test/docs/sdk/" + "/".join(folders)
+    assert URLS.locate(address)[0] == address
 
 
 @given(st.lists(st.sampled_from([*"/.:@?%\\[ \ud800", "..", "%2e", "%ff", "a.test", "b.test", "https://", "docs"])))
 def test_no_reference_leaves_the_site(scraps):
-    for address in PLACE.locate("".join(scraps)):
+    for address in URLS.locate("".join(scraps)):
         assert urlsplit(address)[:2] == ("https", "a.test")
         assert ".." not in urlsplit(address).path.split("/")
 
@@ -86,11 +86,11 @@ def test_a_page_that_exists_only_as_html(origin, site):
 
 def test_the_pack_is_better_than_html(origin, site):
     origin.publish({"boats": "# Boats\n\nPacked.\n"})
-    listed = collect(site())[1]["/boats"].info
-    assert site().live(listed.url, OnePage(listed), job()).page.info == listed
+    listed, document = collect(site())[1]["/boats"]
+    assert site().live(listed.url, OnePage(listed, document), job()).page.info == listed
     origin.files = {"/other": ARTICLE}
     other = listed._replace(url=f"{origin.url}/other", upstream=f"{origin.url}/other.md")
-    assert site().live(other.url, OnePage(other), job()) is None
+    assert site().live(other.url, OnePage(other, document), job()) is None
     assert not origin.statuses("/other")
 
 
@@ -203,7 +203,7 @@ def test_a_404_text_that_any_address_gives_is_no_page(origin, site):
 @pytest.mark.parametrize(("path", "answer"), [("/boats.md", "# Boats\n"), ("/boats", ARTICLE)])
 def test_a_removed_page_says_so(path, answer, origin, site):
     origin.files |= {"/llms.txt": index(("Boats", path)), path: answer}
-    listed = collect(site())[1]["/boats"].info
+    listed, document = collect(site())[1]["/boats"]
     del origin.files[path]
-    assert "now answers HTTP 404" in site().live(listed.url, OnePage(listed), job(0)).stale
+    assert "now answers HTTP 404" in site().live(listed.url, OnePage(listed, document), job(0)).stale
     assert "now answers HTTP 404" in read(site(), "/boats", fresh_seconds=0).stale

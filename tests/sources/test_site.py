@@ -6,7 +6,9 @@ import pytest
 
 from docshelf_core.errors import OutOfTime, SourceError
 from docshelf_core.job import Job
-from docshelf_core.sources.site import catalog
+from docshelf_core.sources.site.discovery import llms_txt
+from tests.fetch.faults import raw
+from tests.harness import Docshelf
 from tests.origin import Reply
 from tests.sources.reading import collect, index, job, read, texts
 
@@ -54,7 +56,7 @@ def test_a_sites_address_leads_to_its_index(address, origin, site):
 
 
 def test_a_site_without_an_index_is_told_so(site):
-    with pytest.raises(SourceError, match=r"No llms\.txt was found"):
+    with pytest.raises(SourceError, match=r"No llms\.txt, sitemap or web page was found"):
         collect(site("/docs"))
 
 
@@ -73,13 +75,13 @@ def test_nested_indexes_are_followed_through_a_cycle(origin, site):
 
 
 def test_nesting_is_bounded(origin, site, monkeypatch):
-    for depth in range(6):
+    for depth in range(12):
         origin.files["/n" * depth + "/llms.txt"] = index(("Page", "page.md"), ("More", "n/llms.txt"))
         origin.files["/n" * depth + "/page.md"] = "Text"
     snapshot, pages = collect(site())
-    assert len(pages) == 4
-    assert "past the limit of 3 levels" in snapshot.missing[0].reason
-    monkeypatch.setattr(catalog, "MAX_NESTED_FILES", 1)
+    assert len(pages) == 9
+    assert "past the limit of 8 levels" in snapshot.missing[0].reason
+    monkeypatch.setattr(llms_txt, "MAX_NESTED_FILES", 1)
     assert len(texts(site())) == 2
 
 
@@ -123,11 +125,10 @@ def test_relative_links_start_at_the_final_address_of_the_index(origin, site):
     origin.files["/llms.txt"] = moved("/v2/llms.txt")
     origin.files["/v2/llms.txt"] = "- [Start](start.md)\n- [FAQ](../faq.md)\n- [API](/v2/api.md)\n"
     origin.files |= {"/v2/start.md": "Start", "/faq.md": "FAQ", "/v2/api.md": "API"}
-    source = site()
-    assert texts(source) == {"/v2/start": "Start\n", "/faq": "FAQ\n", "/v2/api": "API\n"}
-    assert [read(source, ref).page.document.text for ref in ("start.md", "../faq.md", "/v2/api.md")] == [
-        *("Start\n", "FAQ\n", "API\n")
-    ]
+    assert texts(site()) == {"/v2/start": "Start\n", "/faq": "FAQ\n", "/v2/api": "API\n"}
+    Docshelf(f"site={origin.url}/llms.txt").ok("list_docs")
+    for reference, text in {"start.md": "Start", "../faq.md": "FAQ", "/v2/api.md": "API"}.items():
+        assert text in Docshelf(f"site={origin.url}/llms.txt").ok("read_doc", url=reference).text
 
 
 def test_links_that_leave_out_the_sites_folder(origin, site):
@@ -142,9 +143,10 @@ def test_bad_pages_are_reported_and_only_they_are_retried(origin, site):
     snapshot, pages = collect(site())
     assert [address for address, page in pages.items() if page.document.text] == ["/four", "/five"]
     assert len(pages) == 5
-    (problem,) = snapshot.missing
-    assert problem.kind == "unreachable"
-    assert all(words in problem.reason for words in ("2 of 5 pages", "HTTP 404", "HTTP 403", "HTTP 500"))
+    outage, dead = snapshot.missing
+    assert (outage.kind, outage.addresses) == ("unreachable", (f"{origin.url}/three",))
+    assert (dead.kind, dead.addresses) == ("file", (f"{origin.url}/one", f"{origin.url}/two"))
+    assert all(words in outage.reason + dead.reason for words in ("2 of 5 pages", "HTTP 404", "HTTP 403", "HTTP 500"))
     assert not site().check(snapshot, job()).changed
 
     origin.files, origin.log[:] = good, []
@@ -275,7 +277,7 @@ def test_credentials_go_only_to_their_own_origin(origin, other_origin, site, mon
 
 
 def test_an_index_past_the_limit_is_refused(origin, site):
-    origin.files["/llms.txt"] = "- [A](a.md)\n" * (catalog.MAX_LINKS + 1)
+    origin.files["/llms.txt"] = "- [A](a.md)\n" * (llms_txt.MAX_LINKS + 1)
     with pytest.raises(SourceError, match="50,000 links"):
         collect(site())
 
@@ -311,3 +313,66 @@ def test_pages_that_share_an_address_are_reported(origin, site):
 def test_the_title_says_when_a_parent_folders_index_is_used(origin, site):
     origin.publish(FIVE)
     assert [collect(site(url))[0].title for url in ("/", "/nothing/")] == ["Test site", "Test site (from /llms.txt)"]
+
+
+@pytest.mark.parametrize("part", ["/_llms/en/a/b/part.txt", "/_llms/en/part.md", "/sections/part.md", "/llms.txt/1"])
+def test_an_index_hands_over_to_indexes_of_any_name(part, origin, site):
+    origin.publish(FIVE, full_text=False)
+    origin.files[part], origin.files["/llms.txt"] = origin.files["/llms.txt"], index(("Part", part))
+    assert texts(site()).items() >= {f"/{name}": text for name, text in FIVE.items()}.items()
+
+
+@pytest.mark.parametrize(
+    ("part", "line"),
+    [("/llms-full.txt/{}", "---\n\n[Next Page]({path})"), ("/llms-full-{}.txt", "> Weiter: {origin}{path}")],
+)
+def test_a_full_text_in_parts(part, line, origin, site):
+    paths = ["/llms-full.txt", *(part.format(number) for number in range(1, 5))]
+    for path, text, following in zip(paths, FIVE.values(), [*paths[1:], paths[1]], strict=True):
+        origin.files[path] = f"{text}\n{line.format(path=following, origin=origin.url)}\n"
+    snapshot, pages = collect(site("/llms-full.txt"))
+    assert [page.document.text for page in pages.values()] == list(FIVE.values())
+    origin.files[paths[3]] = origin.files[paths[3]].replace("About", "All about")
+    assert site("/llms-full.txt").check(snapshot, job(0)).changed
+
+
+def test_slips_in_the_links_of_an_index_are_mended(origin, site):
+    one_slash = origin.url.replace("//", "/")
+    origin.files["/llms.txt"] = index(
+        ("A", f"{one_slash}/a.md"), ("B", "/b/.md"), ("C", "/c d & e.md"), ("Top", "/.md")
+    )
+    origin.files |= {"/a.md": "A", "/b.md": "B", "/c d & e.md": "C", "/index.md": "Top"}
+    assert texts(site()) == {"/a": "A\n", "/b": "B\n", "/c%20d%20&%20e": "C\n", "/": "Top\n"}
+
+
+@pytest.mark.parametrize(("configured", "used"), [("boats.test", "www.boats.test"), ("www.boats.test", "boats.test")])
+def test_a_redirect_to_the_www_twin_is_followed(configured, used, origin, monkeypatch):
+    def as_proxy(handler):
+        _, _, host, path = handler.path.split("/", 3)
+        files = {"llms.txt": index(("One", f"http://{configured}/one.md")), "one.md": FIVE["one"]}
+        if host != used:
+            handler.wfile.write(raw(301, headers={"Location": f"http://{used}/{path}"}))
+        else:
+            handler.wfile.write(raw(200 if path in files else 404, files.get(path, "").encode()))
+
+    origin.files["*"] = as_proxy
+    monkeypatch.setenv("http_proxy", origin.url)
+    source = f"site=http://{configured}/llms.txt"
+    assert f"http://{used}/one" in Docshelf(source).ok("search_docs", query="about one").text
+    for reference in (f"http://{configured}/one", f"http://{used}/one", "one.md"):
+        assert "About one" in Docshelf(source).ok("read_doc", url=reference).text
+
+
+def test_a_pages_own_declaration_of_its_encoding(origin, site):
+    page = '<!doctype html><meta charset="Shift_JIS"><main><h1>港</h1><p>船は十時に出ます。</p></main>'
+    origin.files |= {"/llms.txt": index(("Port", "/port.html")), "/port.html": page.encode("shift_jis")}
+    assert texts(site()) == {"/port.html": "# 港\n\n船は十時に出ます。\n"}
+
+
+def test_the_names_of_a_sites_product(site):
+    assert site("https://docs.ferry.test/llms.txt", aliases=["Boats"], package="npm:oars").product_names == (
+        "boats",
+        "oars",
+        "ferry",
+    )
+    assert site("https://pages.test/ferry/llms.txt").product_names == site().product_names == ()

@@ -12,6 +12,9 @@ from docshelf_core.errors import AccessDenied, SourceError, one_line
 
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 _HOST_AND_PORT = re.compile(r"(?:[\w.-]+|\[[0-9A-Fa-f:.]+\])(?::\d*)?")
+_SIGN_IN = re.compile(
+    r"(?:^|[/.])(?:log[-_]?[io]n|sign[-_]?in|sso|saml|authorize|authenticate)(?:[/.]|$)", re.IGNORECASE
+)
 _TRANSLATED_IPV4 = ipaddress.ip_network("64:ff9b::/96")
 
 
@@ -46,10 +49,15 @@ def is_private_host(host: str) -> bool:
     return not address.is_global or address.is_multicast
 
 
+def is_sign_in(url: str) -> bool:
+    """Whether an address is named like a place to sign in."""
+    return bool(_SIGN_IN.search(url.partition("?")[0]))
+
+
 def not_public(origin: str) -> SourceError:
     return SourceError(
         f"{one_line(origin)} is a loopback or private address, and this source may use only public ones;"
-        " if a project's file names it, run `docshelf trust`",
+        " if a project's file names it, the user can run `docshelf trust`",
         "file",
     )
 

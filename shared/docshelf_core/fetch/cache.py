@@ -23,7 +23,7 @@ from docshelf_core.job import Job
 from docshelf_core.memory import Memory
 from docshelf_core.store.base import Stores
 
-__all__ = ["FULL_TEXT_BYTES", "PAGE_BYTES", "Cached", "Moved", "PageCache"]
+__all__ = ["FULL_TEXT_BYTES", "PAGE_BYTES", "Cached", "FileRules", "Moved", "PageCache"]
 
 PAGE_BYTES = 10_000_000
 FULL_TEXT_BYTES = 100_000_000
@@ -36,6 +36,18 @@ _RECORD_BYTES = 1000
 Decode = Callable[[Response], str]
 
 
+class FileRules(NamedTuple):
+    """What a caller knows about when a file has really changed."""
+
+    # Given the stored text and a different one, it says why that must last before it is believed, or nothing.
+    find_loss: Callable[[str, str], str] | None = None
+    version: int = 0  # Of the decoder. A text that another version made is replaced at its next check.
+    listed_date: str = ""  # Its date in a sitemap. While that stays the same, the file is seldom asked for.
+
+
+_NO_RULES = FileRules()
+
+
 class _Request(NamedTuple):
     key: str
     url: str
@@ -43,6 +55,7 @@ class _Request(NamedTuple):
     job: Job
     decode: Decode
     max_bytes: int
+    rules: FileRules = _NO_RULES
     needs_text: bool = False  # A record whose text is lost does not count as a copy.
 
     @property
@@ -63,15 +76,31 @@ class PageCache:
         # Nothing runs on Lambda after the response.
         self._catching_up = threading.Semaphore(0 if stores.remote else 2)
 
-    def get(self, url: str, access: Access, job: Job, decode: Decode, max_bytes: int = PAGE_BYTES) -> Cached:
+    def get(
+        self,
+        url: str,
+        access: Access,
+        job: Job,
+        decode: Decode,
+        max_bytes: int = PAGE_BYTES,
+        rules: FileRules = _NO_RULES,
+    ) -> Cached:
         """A file's text as `decode` makes it. One address has one stored text, whichever decoder made it.
 
         Raises AccessDenied, and gives no stale copy, from when the site refuses a credential until it takes it again.
         """
         access.require(url)
         url = url.partition("#")[0]
-        request = _Request(_key(url, access), url, access, job, decode, max_bytes)
+        request = _Request(_key(url, access), url, access, job, decode, max_bytes, rules)
         return Cached(self._obtain(request), lambda copy: self._with_text(request, copy))
+
+    def stored(self, url: str, access: Access, job: Job, decode: Decode, max_bytes: int = PAGE_BYTES) -> Cached | None:
+        """The copy that there is, however old, without a request. `decode` is needed only if its text is lost."""
+        request = _Request(_key(url, access), url, access, job, decode, max_bytes)
+        copy = self._latest(request) if access.allows(url) else None
+        if copy is None or copy.record.denied:
+            return None
+        return Cached(copy, lambda copy: self._with_text(request, copy))
 
     def forget(self, owns: Callable[[str], bool]) -> int:
         """Delete every stored file whose address `owns` accepts, whatever credential fetched it. Returns how many."""
@@ -151,6 +180,9 @@ class PageCache:
             request.job.admit_download()
         try:
             response, text = self._fetch(request, copy.record if copy else None)
+            digest = _digest(text or "")
+            if copy and text is not None and digest != copy.record.digest:
+                self._refuse_sudden_loss(request, copy, text)
         except SourceError as error:
             if copy and request.access.has_secrets and (isinstance(error, AccessDenied) or error.status == 403):
                 self._save(request, copy._replace(record=copy.record._replace(denied=True, checked_at=time.time())))
@@ -161,16 +193,31 @@ class PageCache:
         self._failures.drop(request.failure_key)
         if copy and text is None:
             metrics.count("NotModified")
-            return self._save(request, FileCopy(policy.confirmed(copy.record, response, time.time()), copy.text))
+            record = policy.confirmed(copy.record, response, time.time())
+            record = record._replace(listed_date=request.rules.listed_date or record.listed_date)
+            return self._save(request, FileCopy(record, copy.text))
         metrics.count("Download")
         previous = copy.record if copy else self._lost_record(request)
-        record = policy.downloaded(previous, request.url, response, _digest(text or ""), time.time())
+        record = policy.downloaded(previous, request.url, response, digest, time.time())
+        record = record._replace(version=request.rules.version, listed_date=request.rules.listed_date)
         return self._save(request, FileCopy(record, text), previous)
+
+    def _refuse_sudden_loss(self, request: _Request, copy: FileCopy, text: str) -> None:
+        """An outage may answer 200, so a large loss replaces a copy only once it has lasted."""
+        find_loss, now = request.rules.find_loss, time.time()
+        old = find_loss and (copy.text or self._stored.text(request.key, copy.record))
+        loss = find_loss(old, text) if find_loss and old else ""
+        seen_at = min(copy.record.loss_seen_at or now, now)
+        if loss and now - seen_at < policy.LOSS_SECONDS:
+            self._save(request, copy._replace(record=copy.record._replace(loss_seen_at=seen_at)))
+            advice = "that is taken as a real change if it lasts for a day, or after `docshelf forget`"
+            raise SourceError(f"{one_line(request.url, 300)} {loss}; {advice}", "unreachable", 200)
 
     def _fetch(self, request: _Request, record: FileRecord | None) -> tuple[Response, str | None]:
         """The last answer and its text; None after a 304."""
         url, redirects = request.url, 0
-        validators = policy.validators(record, time.time()) if record else None
+        is_reusable = record is not None and record.version == request.rules.version
+        validators = policy.validators(record, time.time()) if record and is_reusable else None
         while True:
             response = self._fetcher.get(url, request.access, request.job, request.max_bytes, validators, redirects)
             if response.not_modified and validators and validators.are_contradicted_by(response):
@@ -257,7 +304,7 @@ def _digest(text: str) -> str:
 
 
 def _is_fresh(request: _Request, copy: FileCopy) -> bool:
-    return policy.is_fresh(copy.record, request.job.fresh_after, time.time())
+    return policy.is_fresh(copy.record, request.job.fresh_after, time.time(), request.rules.listed_date)
 
 
 def _usable(request: _Request, copy: FileCopy | None) -> FileCopy | None:

@@ -1,10 +1,13 @@
 """What the page cache hands out."""
 
+import time
 from collections.abc import Callable
 from typing import NamedTuple
 
 from docshelf_core.errors import SourceError
-from docshelf_core.fetch.policy import FileRecord
+from docshelf_core.fetch.policy import FileRecord, is_fresh
+from docshelf_core.fetch.response import http_time
+from docshelf_core.job import Job
 
 
 class FileCopy(NamedTuple):
@@ -41,6 +44,11 @@ class Cached:
         return self._copy.record.changed_at
 
     @property
+    def modified_at(self) -> float | None:
+        """The time in its Last-Modified header."""
+        return http_time(self._copy.record.last_modified)
+
+    @property
     def stale(self) -> SourceError | None:
         """Why this is only the last good copy."""
         return self._copy.stale
@@ -50,3 +58,11 @@ class Cached:
         if self._copy.text is None:
             self._copy = self._complete(self._copy)
         return self._copy.text or ""
+
+    def is_fresh(self, job: Job) -> bool:
+        return is_fresh(self._copy.record, job.fresh_after, time.time())
+
+    def unload(self) -> None:
+        """Give back the memory of `text`, if the store has it."""
+        if self._copy.record.kept_until:
+            self._copy = self._copy._replace(text=None)

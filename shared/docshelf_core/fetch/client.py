@@ -11,10 +11,10 @@ from urllib.parse import urljoin
 
 from docshelf_core import __version__
 from docshelf_core.errors import AccessDenied, SourceError, one_line
-from docshelf_core.fetch.access import Access, origin_of
+from docshelf_core.fetch.access import Access, is_sign_in, origin_of
 from docshelf_core.fetch.body import Interrupted, decoded, too_large
 from docshelf_core.fetch.limiter import OriginLimiter
-from docshelf_core.fetch.response import Response, Validators
+from docshelf_core.fetch.response import Response, Validators, http_time
 from docshelf_core.job import Job
 
 if TYPE_CHECKING:
@@ -185,6 +185,10 @@ def redirected(url: str, location: str, access: Access) -> str:
     try:
         access.require(target)
     except SourceError as refusal:
+        if access.has_secrets and is_sign_in(target):
+            raise AccessDenied(
+                f"{one_line(url)} leads to a sign-in page, so it does not accept the credential"
+            ) from None
         raise SourceError(f"{one_line(url)} redirects elsewhere. {refusal}", "file") from None
     return target
 
@@ -229,12 +233,7 @@ def _validator(value: str) -> str:
 
 
 def _seconds_until(retry_after: str) -> float | None:
-    from email.utils import mktime_tz, parsedate_tz
-
     if retry_after.isdecimal():
         return float(retry_after)
-    try:
-        date = parsedate_tz(retry_after)
-        return mktime_tz(date) - time.time() if date else None
-    except (ValueError, OverflowError):
-        return None
+    until = http_time(retry_after)
+    return None if until is None else until - time.time()

@@ -11,6 +11,8 @@ REFUSAL_SECONDS = 60.0
 OUTAGE_SECONDS = 30.0
 CLOCK_SKEW_SECONDS = 5.0  # Machines that share a store may disagree by this much.
 TRUST_DATE_SECONDS = 86400  # A file that has only a date is downloaded again after this long.
+TRUST_LISTED_DATE_SECONDS = 7 * 86400  # A file whose date in a sitemap stays the same is revalidated after this long.
+LOSS_SECONDS = 86400  # A large loss of text is believed once it has lasted this long.
 _RENEWAL_SECONDS = 7 * 86400  # A text is kept this much longer than promised, so that it is seldom written again.
 
 
@@ -29,6 +31,9 @@ class FileRecord(NamedTuple):
     downloaded_at: float = 0
     private_address: bool = False  # It came from a loopback or private address.
     denied: bool = False  # The site has since refused the credential that fetched it.
+    version: int = 0  # Of the decoder that made its text.
+    listed_date: str = ""  # Its date in a sitemap when it was last checked.
+    loss_seen_at: float = 0  # Since when the site has given a text that is not believed yet.
 
 
 class RecentFailure(NamedTuple):
@@ -45,7 +50,11 @@ def check_time(record: FileRecord, now: float) -> float:
     return 0 if record.checked_at > now + CLOCK_SKEW_SECONDS else record.checked_at
 
 
-def is_fresh(record: FileRecord, fresh_after: float, now: float) -> bool:
+def is_fresh(record: FileRecord, fresh_after: float, now: float, listed_date: str = "") -> bool:
+    if listed_date and record.listed_date:
+        if listed_date != record.listed_date:
+            return False
+        fresh_after = min(fresh_after, now - TRUST_LISTED_DATE_SECONDS)
     return not record.denied and check_time(record, now) >= max(fresh_after, 1)
 
 
@@ -68,6 +77,7 @@ def confirmed(record: FileRecord, response: Response, now: float) -> FileRecord:
         checked_at=now,
         changed_at=record.changed_at and min(record.changed_at, now),
         denied=False,
+        loss_seen_at=0,
     )
 
 

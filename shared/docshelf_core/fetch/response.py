@@ -47,6 +47,16 @@ class Response:
             ) from None
 
 
+def http_time(header: str) -> float | None:
+    from email.utils import mktime_tz, parsedate_tz
+
+    try:
+        date = parsedate_tz(header)
+        return mktime_tz(date) if date else None
+    except (ValueError, OverflowError):
+        return None
+
+
 class Moved(Exception):
     """Raised by a decoder for a page that holds only a browser-side redirect. The address may be relative."""
 

@@ -1,1 +1,1 @@
-"""A documentation site that publishes an llms.txt or a full text."""
+"""A documentation site: discovery finds its pages, and its full texts or the crawler give their text."""

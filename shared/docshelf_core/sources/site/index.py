@@ -9,9 +9,11 @@ from docshelf_core.formats.markdown.prepare import prepare
 from docshelf_core.formats.markdown.prose import LINK_END, TARGET
 from docshelf_core.sources.sections import SEPARATOR
 
+# Generators leave the spaces in a file's name as they are. A quote opens the link's title.
+_SPACED_PART = rf"(?: (?![\"']){TARGET}){{1,15}}+"
 _LINK = re.compile(
     rf"(?<!!)\[(?P<title>(?:[^\[\]\\]|\\.|\[[^\[\]]{{0,200}}+\]){{0,500}}+)\]"
-    rf"\( *+(?:<(?P<spaced>[^<>]*+)>|(?P<url>{TARGET}(?: {TARGET}(?<=\.md))?)){LINK_END}"
+    rf"\( *+(?:<(?P<spaced>[^<>]*+)>|(?P<url>{TARGET}(?:{_SPACED_PART})?)){LINK_END}"
 )
 _ADDRESS = r"<?(?P<url>https?://[^\s<>]*[^\s<>:,.)]|/[^\s<>()]*\.mdx?)>?"
 _BARE_ITEM = re.compile(
@@ -39,16 +41,20 @@ _LONGEST_TARGET = 500
 _MOST_REFERENCES = 60_000
 
 
-class Entry(NamedTuple):
+class ListedPage(NamedTuple):
+    """A page as an index, a sitemap or a link names it."""
+
     url: str
     title: str
     description: str = ""
-    section: str = ""  # the headings above it
+    section: str = ""  # The headings above it in its index.
 
 
-class Index(NamedTuple):
+class ParsedIndex(NamedTuple):
+    """An llms.txt's title and entries, with their links as they were written."""
+
     title: str
-    entries: list[Entry]
+    entries: list[ListedPage]
 
 
 def link_share(text: str) -> float:
@@ -58,7 +64,8 @@ def link_share(text: str) -> float:
 
 def with_plain_links(text: str) -> str:
     """Other ways to list a page, as inline links: a bare or labelled address, an HTML item, a reference link."""
-    if targets := {name.lower(): url for name, url in _DEFINITION.findall(text) if len(url) < _LONGEST_TARGET}:
+    targets = {name.lower(): url for name, url in _DEFINITION.findall(text) if len(url) < _LONGEST_TARGET}
+    if targets:
 
         def inline(link: re.Match[str]) -> str:
             url = targets.get((link[2] or link[1]).lower())
@@ -71,36 +78,35 @@ def with_plain_links(text: str) -> str:
     return text
 
 
-def parse_index(text: str) -> Index:
+def parse_index(text: str) -> ParsedIndex:
     """Links in running text are not entries, and neither are those inside a description."""
     document = prepare(with_plain_links(text))
-    headings = {heading.start: heading for heading in document.headings}
+    trails = {heading.start: trail for heading, trail in zip(document.headings, document.trails(), strict=True)}
     fence_ends = dict(document.fences)
-    entries: list[Entry] = []
-    trail: dict[int, str] = {}
-    title = next((heading.title for heading in document.headings[:1] if heading.level == 1), "")
+    entries: list[ListedPage] = []
+    section = ""
     position = code_until = 0
     for line in document.text.split("\n"):
         code_until = fence_ends.get(position, code_until)
-        if (heading := headings.get(position)) and line.lstrip().startswith("#"):
-            trail = {level: name for level, name in trail.items() if level < heading.level}
-            if heading is not document.headings[0] or not title:
-                trail[heading.level] = heading.title
-            line = line.lstrip("# ").rjust(len(line))
+        is_heading = position in trails and line.lstrip().startswith("#")
+        if is_heading:
+            section = SEPARATOR.join(heading.title for heading in trails[position])
         if position >= code_until:
-            entries += _entries(line[:_LONGEST_LINE], SEPARATOR.join(trail.values()))
+            entries += _entries((line.lstrip("# ") if is_heading else line)[:_LONGEST_LINE], section)
         position += len(line) + 1
-    return Index(title, entries)
+    return ParsedIndex(document.title, entries)
 
 
-def _entries(line: str, section: str) -> Iterator[Entry]:
+def _entries(line: str, section: str) -> Iterator[ListedPage]:
     bullet = _BULLET.match(line)
     item = line[bullet.end() if bullet else 0 :].strip()
     leading = _LINK.match(item, len(item) - len(item.lstrip("*_")))
-    links = [leading] if leading else list(_LINK.finditer(item)) if bullet else []
+    if not (leading or bullet):
+        return
+    links = [leading] if leading else list(_LINK.finditer(item))
     for link in links:
         description = _description(item[link.end() :]) if len(links) == 1 else ""
-        yield Entry(link["spaced"] or link["url"] or "", plain_label(link["title"]), description, section)
+        yield ListedPage(link["spaced"] or link["url"] or "", plain_label(link["title"]), description, section)
 
 
 def _description(rest: str) -> str:

@@ -2,119 +2,140 @@
 
 import time
 import zlib
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
-from docshelf_core.errors import OutOfTime, SourceError
+from docshelf_core.errors import AccessDenied, OutOfTime, SourceError
 from docshelf_core.fetch.cache import Cached
 from docshelf_core.job import Job
-from docshelf_core.sources.base import ABSENT, UNREACHED, Check
-from docshelf_core.sources.site.files import Files
-from docshelf_core.sources.site.place import is_whole_site
+from docshelf_core.sources.base import ABSENT, UNREACHED
+from docshelf_core.sources.site.files import SiteFiles
 
-_UNCONFIRMED = " unconfirmed"  # after a page's digest, so that a pack is made that names the page
+UNCONFIRMED = " unconfirmed"  # It follows a stale page's digest, so that a new pack is made that names the page.
 THREADS = 4
-_DOWN_AFTER = 20  # failures in a row
+MAX_SECONDS = 600  # One build or check sends requests for this long.
+_DOWN_AFTER = 12  # Failures in a row.
 _GONE_AFTER_SECONDS = 86400
 
 T = TypeVar("T")
 
 
-class Inputs:
-    def __init__(self, files: Files, job: Job) -> None:
-        self.files, self.job = files, job
-        self._states: dict[str, str] = {}
-        self._copies: dict[str, Cached] = {}
-        self._first: Cached | None = None
-        self._unconfirmed: dict[str, SourceError] = {}
+def attempt(load: Callable[[str], T], url: str) -> T | SourceError:
+    """The result or the failure. Only the end of the job's time is raised."""
+    try:
+        return load(url)
+    except OutOfTime:
+        raise
+    except SourceError as error:
+        return error
 
-    @property
-    def digests(self) -> dict[str, str]:
-        return dict(sorted(self._states.items()))
+
+class Inputs:
+    """Loads files and notes their digests. Once the site is plainly down, it gives only stored copies."""
+
+    def __init__(self, files: SiteFiles, job: Job) -> None:
+        self.files, self.job = files, job
+        self.entrance = ""  # The index or first page, which tells whether the site as a whole is well.
+        self.listed_dates: dict[str, str] = {}  # Each page's date in the sitemap.
+        self.delay = 0.0  # The seconds to wait after each request, if robots.txt asks for that.
+        self.states: dict[str, str] = {}
+        self.unconfirmed: dict[str, SourceError] = {}  # Why single pages are stale on a site that is otherwise well.
+        self.stopped: SourceError | None = None  # Why no more requests are sent.
+        self._checked: dict[str, float] = {}
+        self._stale: dict[str, str] = {}
+        self._outages = 0
+        self._stop_at = time.monotonic() + MAX_SECONDS
 
     @property
     def checked_at(self) -> float:
-        return min((copy.checked_at for copy in self._copies.values()), default=time.time())
+        return min(self._checked.values(), default=time.time())
 
     @property
     def stale(self) -> str:
-        return next((str(copy.stale) for copy in self._copies.values() if copy.stale), "")
+        return next(iter(self._stale.values()), "")
 
-    @property
-    def unconfirmed_pages(self) -> list[SourceError]:
-        """Why single pages are stale on a site that is otherwise current."""
-        return [error for url, error in sorted(self._unconfirmed.items()) if url in self._states]
+    def enter(self, url: str, copy: Cached) -> None:
+        """Take a loaded file as the entrance. If it is stale, what the site says of its other files is not trusted."""
+        self.entrance = url
+        if copy.stale:
+            self.stop(copy.stale)
+
+    def stop(self, reason: SourceError) -> None:
+        self.stopped = self.stopped or SourceError(str(reason), "unreachable", reason.status)
 
     def load(self, url: str) -> Cached:
+        if time.monotonic() > self._stop_at:
+            self.stop(
+                SourceError(f"Fetching stops after {MAX_SECONDS // 60} minutes; the next check goes on", "unreachable")
+            )
         try:
-            copy = self.files.get(url, self.job)
-            if copy.stale and self._is_gone(copy.stale, copy):
-                raise copy.stale
+            copy = self._stored(url, self.stopped) if self.stopped else self._fetch(url)
         except OutOfTime:
             raise
         except SourceError as error:
-            self._states[url] = ABSENT if error.kind == "file" else UNREACHED
+            self.states[url] = ABSENT if error.kind == "file" else UNREACHED
             raise
-        if copy.stale and self._index_is_fine() and not self.files.place.is_listing(url):
-            self._states[url], self._unconfirmed[url] = copy.digest + _UNCONFIRMED, copy.stale
-        else:
-            self._states[url], self._copies[url] = copy.digest, copy
-        self._first = self._first or copy
+        self.states[url] = copy.digest
+        if copy.stale and self.entrance and self.files.is_page(url):
+            self.states[url] += UNCONFIRMED
+            self.unconfirmed[url] = copy.stale
+            return copy
+        if copy.stale:
+            self._stale[url] = str(copy.stale)
+        if url not in self.listed_dates:  # Such a page is as fresh as the sitemap.
+            self._checked[url] = copy.checked_at
         return copy
 
     def forget(self, urls: Iterable[str]) -> None:
-        """Files that were tried and do not matter, so that a check does not ask for them again."""
+        """Drop files that were tried and do not matter, so that a check does not ask for them again."""
         for url in urls:
-            self._states.pop(url, None)
-            self._copies.pop(url, None)
+            for notes in (self.states, self.unconfirmed, self._checked, self._stale):
+                notes.pop(url, None)
 
     def each(self, urls: Iterable[str], load: Callable[[str], T], what: str) -> dict[str, T | SourceError]:
-        """Load many, a few at a time. Once the site is plainly down, the rest fail without a request."""
-        # Scattered, so that a run of failures says something about the site and not about one of its folders.
+        """Load many files, a few at a time."""
+        # They are scattered, so that a run of failures says something about the site and not about one folder.
         scattered = sorted(urls, key=lambda url: zlib.crc32(url.encode()))
-        outages: list[SourceError] = []
 
-        def attempt(url: str) -> T | SourceError:
+        def in_time(url: str) -> T | SourceError:
             self.job.check()
-            if len(outages) >= _DOWN_AFTER:
-                self._states[url] = UNREACHED
-                return outages[0]
-            try:
-                result: T | SourceError = load(url)
-            except OutOfTime:
-                raise
-            except SourceError as error:
-                result = error
-            if isinstance(result, SourceError) and result.kind == "unreachable":
-                outages.append(result)
-            elif len(outages) < _DOWN_AFTER:
-                outages.clear()
-            return result
+            return attempt(load, url)
 
         results: dict[str, T | SourceError] = {}
-        with ThreadPoolExecutor(THREADS) as pool:
-            for url, result in zip(scattered, pool.map(attempt, scattered), strict=True):
+        with ThreadPoolExecutor(1 if self.delay else THREADS) as pool:
+            for url, result in zip(scattered, pool.map(in_time, scattered), strict=True):
                 results[url] = result
                 self.job.progress(len(results), len(scattered), what)
         return results
 
-    def check(self, before: Mapping[str, str]) -> Check:
-        """The index goes first, as in a build; if it or a full text changed, the pages need not be asked."""
-        listings = sorted(filter(self.files.place.is_listing, before), key=lambda url: (is_whole_site(url), len(url)))
-        unconfirmed = ""
-        for urls in (listings[:1], listings[1:], before.keys() - set(listings)):
-            for url, result in self.each(urls, self.load, "Checking for changes").items():
-                still_unconfirmed = self.stale and before[url] == self._states[url] + _UNCONFIRMED
-                if self._states[url] not in {before[url], UNREACHED} and not still_unconfirmed:
-                    return Check(True, self.checked_at, self.stale)
-                if isinstance(result, SourceError) and before[url] not in {ABSENT, UNREACHED}:
-                    unconfirmed = unconfirmed or str(result)
-        return Check(False, self.checked_at, self.stale or unconfirmed)
+    def _stored(self, url: str, reason: SourceError) -> Cached:
+        copy = self.files.stored(url, self.job)
+        if copy is None:
+            raise SourceError(str(reason), reason.kind, reason.status)
+        if not copy.is_fresh(self.job):
+            self._stale[url] = str(reason)
+        return copy
 
-    def _is_gone(self, error: SourceError, copy: Cached) -> bool:
-        return error.kind == "file" and time.time() - copy.checked_at >= _GONE_AFTER_SECONDS and self._index_is_fine()
+    def _fetch(self, url: str) -> Cached:
+        began = time.time()
+        try:
+            copy = self.files.get(url, self.job, self.listed_dates.get(url, ""))
+        except SourceError as error:
+            if not isinstance(error, OutOfTime | AccessDenied):
+                self._after_request(error)
+            raise
+        if copy.stale or copy.checked_at >= began:
+            self._after_request(copy.stale)
+        is_gone = copy.stale and copy.stale.kind == "file" and began - copy.checked_at >= _GONE_AFTER_SECONDS
+        if copy.stale and is_gone and self.entrance:
+            raise copy.stale
+        return copy
 
-    def _index_is_fine(self) -> bool:
-        """It is the first file read."""
-        return self._first is not None and not self._first.stale
+    def _after_request(self, failure: SourceError | None) -> None:
+        is_outage = failure is not None and failure.kind == "unreachable" and failure.status != 200
+        self._outages = self._outages + 1 if is_outage else 0
+        if failure and self._outages >= _DOWN_AFTER:
+            self.stop(failure)
+        if self.delay:
+            time.sleep(min(self.delay, self.job.remaining()))

@@ -1,57 +1,48 @@
-"""A documentation site as a source. What only a build needs is imported when one starts."""
+"""A documentation site as a source. What only a build or a read needs is imported when one starts."""
 
-from functools import cached_property, partial
+import os
 from typing import TYPE_CHECKING
-from urllib.parse import urlsplit
 
-from docshelf_core.errors import BadInput, SourceError, one_line
-from docshelf_core.fetch.cache import PAGE_BYTES, Cached, PageCache
+from docshelf_core.fetch.cache import Cached, PageCache
 from docshelf_core.job import Job
 from docshelf_core.memory import Memory
-from docshelf_core.options import Limits
-from docshelf_core.sources.addresses import page_key
-from docshelf_core.sources.base import (
-    Check,
-    LivePage,
-    PackView,
-    Page,
-    PageInfo,
-    Routes,
-    Snapshot,
-    Source,
-    digest,
-    listing_in,
-)
-from docshelf_core.sources.site.place import INDEX_NAME, Place, file_name, is_markdown, is_whole_site
-from docshelf_core.sources.site.spec import SiteSpec
+from docshelf_core.sources.base import Check, LivePage, PackView, Page, Routes, Snapshot, Source, digest
+from docshelf_core.sources.site.spec import SiteSpec, site_id
+from docshelf_core.sources.site.urls import INDEX_NAME, SiteUrls, is_full_text
+from docshelf_core.store.base import Records
 
 if TYPE_CHECKING:
-    from docshelf_core.sources.site.files import Files
     from docshelf_core.sources.site.inputs import Inputs
+    from docshelf_core.sources.site.newer_pages import NewerPages
 
 _PREPARED_CHARACTERS = 4_000_000
 
 
 class SiteSource(Source):
-    expires = True
+    """The pages under a web address, found through an llms.txt, a sitemap, a Sphinx inventory or links."""
 
-    def __init__(self, config: SiteSpec, pages: PageCache, limits: Limits) -> None:
-        self.spec, self.id, self.name = config, config.id, config.name or config.id
-        self._place, self._cache, self._page_limit = Place(config), pages, limits.site_pages
-        place = self._place
-        self.private = bool(config.headers_from_env)
-        self.root = place.root
-        self.location = config.url
-        self.history_key = place.url + (
-            f" as {digest(sorted(config.headers_from_env.items()))}" if self.private else ""
-        )
-        if not place.names_file:
-            self.index_url = place.root + INDEX_NAME
-        elif not is_whole_site(place.url):
-            self.index_url = place.url
-        self._fingerprint = digest(
-            [config.full_text_url, sorted(config.allow_hosts), config.fold_case, limits.site_pages]
-        )
+    expires = True
+    spec: SiteSpec
+
+    def __init__(self, spec: SiteSpec, cache: PageCache, records: Records, page_limit: int) -> None:
+        self.spec, self.id, self.name = spec, spec.id, spec.name or spec.id
+        self._cache, self._records, self._page_limit = cache, records, page_limit
+        self._urls = urls = SiteUrls(spec, {})
+        self.root, self.location = urls.root, spec.url
+        self.private = bool(spec.headers_from_env)
+        self.product_names = _product_names(spec, urls.root)
+        if urls.names_listing and not is_full_text(urls.url):
+            self.index_url = urls.url
+        elif not (urls.names_listing or urls.names_document):
+            self.index_url = urls.root + INDEX_NAME
+
+        self.history_key = urls.url
+        settings = [spec.full_text_url, sorted(spec.allow_hosts), spec.fold_case, spec.public_only, page_limit]
+        if self.private:
+            self.history_key += f" as {digest(sorted(spec.headers_from_env.items()))}"
+            # A pack is found only by those who hold the credential that fetched it.
+            settings.append([os.environ.get(name, "").strip() for _, name in sorted(spec.headers_from_env.items())])
+        self._fingerprint = digest(settings)
         self.key = f"site {self.history_key} {self._fingerprint}"
         self._prepared: Memory[Page] = Memory(_PREPARED_CHARACTERS)
 
@@ -59,85 +50,70 @@ class SiteSource(Source):
         return self._fingerprint
 
     def locate(self, reference: str, routes: Routes) -> list[str]:
-        return self._place.locate(reference)
+        return self._urls_with(routes).locate(reference)
+
+    def owns_file(self, url: str) -> bool:
+        """Whether a fetched file lies under the source's address. Its pack's inputs name those that lie elsewhere."""
+        return url == self.spec.full_text_url or f"{self._urls.own(url)}/".startswith(self.root)
 
     def collect(self, job: Job) -> Snapshot:
-        from docshelf_core.sources.site.assembly import Assembly
+        from docshelf_core.sources.site.assembly import SiteBuild
 
-        return Assembly(self._inputs(job)).complete(self._page_limit)
+        return SiteBuild(self._urls, self._inputs(job)).complete(self._page_limit, self._newer_pages().read())
 
     def outline(self, job: Job) -> Snapshot | None:
-        from docshelf_core.sources.site.assembly import Assembly
+        from docshelf_core.sources.site.assembly import SiteBuild
 
-        return Assembly(self._inputs(job)).outline() if self.index_url else None
+        return SiteBuild(self._urls, self._inputs(job)).outline() if self.index_url else None
 
     def check(self, pack: PackView, job: Job) -> Check:
-        return self._inputs(job).check(pack.inputs)
+        from docshelf_core.sources.site.checking import check_inputs
+
+        if "entrance" not in pack.routes:
+            return Check(True, 0)
+        check = check_inputs(pack.inputs, self._urls_with(pack.routes), self._inputs(job))
+        if check.changed or check.stale:
+            return check
+        return check._replace(changed=self._newer_pages().outdate(pack))
 
     def index_file(self, job: Job) -> Cached:
-        from docshelf_core.sources.site.catalog import find_entrance
+        from docshelf_core.sources.site.discovery.choice import find_listing, no_listing
+        from docshelf_core.sources.site.live import refuse_full_text
 
-        url, copy = find_entrance(self._inputs(job))
-        self._refuse_full_text(url, len(copy.text))
+        found = find_listing(self._urls, self._inputs(job))
+        if found is None:
+            raise no_listing(self._urls)
+        url, copy = found
+        refuse_full_text(self._urls, url, len(copy.text))
         return copy
 
     def live(self, address: str, pack: PackView | None, job: Job) -> LivePage | None:
-        from docshelf_core.sources.site.files import forms
+        from docshelf_core.sources.site.files import SiteFiles
+        from docshelf_core.sources.site.live import LiveRead
 
-        listed, packed = listing_in(pack, address)
-        if self._place.is_inner(address):
-            return None
-        if not listed:
-            address = address.partition("?")[0]  # only the index chooses a query to send
-        self._refuse_full_text(address)
-        if self.private and not listed and not f"{page_key(address)}/".startswith(f"{page_key(self.root)}/"):
-            raise BadInput(
-                f'The source "{self.id}" is private, and reads only its listed pages and those under {self.root}'
-            )
-        files = self._files
-        upstream = listed.upstream if listed else ""
-        was_crawled_as_html = packed and upstream and not is_markdown(upstream)
-        urls = [upstream] if was_crawled_as_html else forms(upstream or address, html=not packed)
-        try:
-            _, copy = files.first(urls, lambda url: files.get(url, job))
-        except SourceError as error:
-            if packed and error.kind == "file":
-                return None
-            raise
-        info, document = self._page(copy)
-        if listed and page_key(listed.url.partition("?")[0]) == page_key(info.url.partition("?")[0]):
-            info = listed._replace(date=info.date or listed.date)
-        stale = str(copy.stale or "")
-        if copy.stale and copy.stale.status in {404, 410}:
-            stale = f"it now answers HTTP {copy.stale.status}, and may have been removed"
-        return LivePage(Page(info, document), copy.checked_at, stale, copy.changed_at)
+        urls = self._urls_with(pack.routes if pack else {})
+        read = LiveRead(urls, SiteFiles(urls, self._cache), self._newer_pages(), self._prepared, pack, job)
+        return read.page(address)
 
-    @cached_property
-    def _files(self) -> "Files":
-        from docshelf_core.sources.site.files import Files
-
-        return Files(self._place, self._cache)
+    def _urls_with(self, routes: Routes) -> SiteUrls:
+        return SiteUrls(self.spec, routes) if routes else self._urls
 
     def _inputs(self, job: Job) -> "Inputs":
+        from docshelf_core.sources.site.files import SiteFiles
         from docshelf_core.sources.site.inputs import Inputs
 
-        return Inputs(self._files, job)
+        return Inputs(SiteFiles(self._urls, self._cache), job)
 
-    def _refuse_full_text(self, url: str, size: int = 0) -> None:
-        if size > PAGE_BYTES or is_whole_site(url) or url == self._place.full_text_url:
-            raise BadInput(f"{one_line(url)} is the whole site in one file; use search_docs, then read the pages")
+    def _newer_pages(self) -> "NewerPages":
+        from docshelf_core.sources.site.newer_pages import NewerPages
 
-    def _page(self, copy: Cached) -> Page:
-        key = copy.url, copy.digest
-        if page := self._prepared.get(key):
-            return page
-        from docshelf_core.formats.markdown.article import read_file
+        return NewerPages(self._records, self.key)
 
-        text = copy.text
-        self._refuse_full_text(copy.url, len(text))
-        article = read_file(text, partial(self._place.link, copy.url))
-        url, path = self._place.address(copy.url), urlsplit(copy.url).path
-        title = article.title or file_name(url.rstrip("/"))
-        page = Page(PageInfo(url, path, title, article.description, "", article.date, copy.url), article.document)
-        self._prepared.put(key, page, len(page.document.text))
-        return page
+
+def _product_names(spec: SiteSpec, root: str) -> tuple[str, ...]:
+    """The host names the product only where the source is the whole site's documentation."""
+    names = [*spec.aliases, spec.package.rpartition(":")[2]]
+    host_name = site_id(root)
+    if root.split("/", 3)[3] in {"", "docs/"} and host_name[0].isalpha() and host_name != "localhost":
+        names.append(host_name)
+    return tuple(dict.fromkeys(name.lower() for name in names if name))

@@ -28,7 +28,7 @@ def site_id(url: str) -> str:
 
 
 class SiteSpec(ConfiguredSpec):
-    """A `[[sources]]` table with a web address: an llms.txt, a full text, or just the site."""
+    """A `[[sources]]` table with a web address: an llms.txt, a full text, a single document or just the site."""
 
     kind: ClassVar[str] = "site"
 
@@ -51,4 +51,4 @@ class SiteSpec(ConfiguredSpec):
     def open(self, context: "SourceContext") -> "Source":
         from docshelf_core.sources.site.source import SiteSource
 
-        return SiteSource(self, context.pages, context.options.limits)
+        return SiteSource(self, context.pages, context.stores.records, context.options.limits.site_pages)

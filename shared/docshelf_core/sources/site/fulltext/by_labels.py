@@ -1,81 +1,81 @@
-"""Pages that say where they are from: in front matter, on a `Source:` line, or in their heading."""
+"""Pages that say where they are from: in front matter, in their heading, or on a line such as `Source:`."""
 
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
-from itertools import islice, pairwise
-from typing import NamedTuple
 
 from docshelf_core.formats.markdown.front_matter import front_matter_at
-from docshelf_core.sources.site.fulltext.pieces import (
-    HEADING,
-    RULE,
+from docshelf_core.sources.site.fulltext.headers import LABEL, ListedTitles, PageHeader, headers_around
+from docshelf_core.sources.site.fulltext.raw_pages import (
     URL_FIELDS,
-    Fences,
-    Line,
-    Piece,
-    commonest,
+    CodeTracker,
+    RawPage,
     is_target,
-    lines_after,
-    lines_before,
-    piece_from,
+    raw_page,
 )
 
 _FRONT_MATTER = re.compile(r"\n(?=(?:-{3,}+|\+\+\+)[ \t]*+\n[\w\"'$@][^\n:=]{0,40}+[:=])")
-_LABEL = (
-    r"(?P<style>(?:<!--|#{1,3}+|[-=*_>/ ]){0,8}+"
-    r"(?:(?:source|page|canonical|original|url)[ _-]?)?(?:url|source|file|path|link|permalink|page))"
-    r"[*_]{0,2}+:[*_ \t]*+"
-    r"(?:\[[^\[\]\n]*+\]\((?P<link>[^\s()]++)\)|[<`\"']?(?P<bare>[^\s<>`\"'*]++)[>`\"']?)[-=*_> \t]*+"
-)
-_LABEL_LINE = re.compile(rf"\n(?=[^\n:]{{3,40}}+:){_LABEL}(?=\n|\Z)", re.IGNORECASE)
-_ANY_LABEL = re.compile(_LABEL, re.IGNORECASE)
-_FIELD_LABEL = re.compile(
-    r"[*_]{0,2}(title|description|published time|markdown content)[*_]{0,2}:[*_]{0,2} *+(.*)", re.IGNORECASE
-)
+_LABEL_LINE = re.compile(rf"\n(?=[^\n:]{{3,40}}+:){LABEL}(?=\n|\Z)", re.IGNORECASE)
 _ADDRESSED_HEADING = re.compile(
     r"\n(?P<marks>#{1,2}|={2,}+|-{2,}+|<!--) ++(?:"
-    r"(?i:(?:begin|start)(?: of)?(?: file| page)?:? )?(?P<name>https?://\S++|[\w./-]+\.mdx?)"
+    r"(?i:(?:begin|start)(?: of)?(?: file| page)?:? )?(?P<name>(?:https?://|[\w.-]*+/)[^\n]{1,300}?\.mdx?|https?://\S++|[\w./-]+\.mdx?)"
     r"(?: ++[-=>]++|(?P<banner> llms-full\.txt))?"
-    r"|\[(?P<text>[^\[\]\n]++)\]\((?P<link>[^\s()]++)\)"
-    r"|(?P<title>[^\n]{1,200}) \((?P<path>(?:/|https?://)[^\s()]*+)\)"
-    r"|(?P<above>[^\n]{1,200}+)\n\n?<?(?P<under>https?://[^\s<>]++)>?"
+    r"|\[(?P<text>[^\[\]\n]++)\]\((?P<link>[^\n()]++)\)"
+    r"|(?P<title>[^\n]{1,200}) \((?P<path>(?:/|https?://)[^\n()]*+)\)"
+    r"|(?P<above>[^\n]{1,200}+)\n\n?<?(?P<under>https?://[^\n<>]++)>?"
     r")[ \t]*+(?=\n|\Z)"
 )
+_LINE_WITH_ADDRESS = re.compile(r"(?P<address>(?:https?:/|(?<=[ (<`]))/[^\n<>()`\"*]*+)(?P<after>.{0,40}+)(?=\n|\Z)")
+_POINTS_ELSEWHERE = re.compile(r"prev|next|see also|related|back|parent|\bup\b|^\s*+(?:[-+|]|\* |\d)", re.IGNORECASE)
+_PAGE_SUFFIXES = (".md", ".mdx", ".html")
 _MOST = 0.6
 
 
-class Mark(NamedTuple):
-    start: int  # of the page's header
-    end: int  # of the header
-    target: str
-    fields: dict[str, str]
-    kept: str = ""  # the part of the header that belongs to the page's text
-
-
-def labellings(text: str) -> Iterator[list[Mark]]:
+def labellings(text: str, listed: ListedTitles) -> Iterator[list[PageHeader]]:
     """Each way in which lines of this text might be labelling its pages."""
-    padded = "\n" + text  # a match's start in it is the start of a line in `text`
-    blocks = list(_front_matter(text, padded))
-    yield blocks
-    styles: dict[str, list[Mark]] = defaultdict(list)
+    padded = "\n" + text  # A match's start in it is the start of a line in `text`.
+    yield list(_front_matter(text, padded))
+    styles: dict[str, list[PageHeader]] = defaultdict(list)
     for found in _ADDRESSED_HEADING.finditer(padded):
         target = found["name"] or found["link"] or found["path"] or found["under"]
         title = found["text"] or found["title"] or found["above"]
-        if is_target(target):
-            mark = Mark(found.start(), found.end(), target, {}, f"# {title}\n" if title else "")
+        if _is_label_target(target, listed):
+            mark = PageHeader(found.start(), found.end(), target, {}, f"# {title}\n" if title else "")
             styles[f"{found['marks']} {found.lastgroup}"].append(mark)
     # One such line alone names the whole site.
     yield from (marks for style, marks in styles.items() if len(marks) > 1 or not style.endswith(("banner", "under")))
-    labels: dict[str, list[Mark]] = defaultdict(list)
+    labels: dict[str, list[PageHeader]] = defaultdict(list)
     for found in _LABEL_LINE.finditer(padded):
-        if is_target(target := found["link"] or found["bare"]):
-            labels[found["style"].lower()].append(Mark(found.start(), found.end(), target, {}))
+        target = found["link"] or found["bare"]
+        if _is_label_target(target, listed):
+            labels[found["style"].lower()].append(PageHeader(found.start(), found.end(), target, {}))
     for marks in labels.values():
-        yield _headers(text, marks)
+        yield headers_around(text, marks, listed)
 
 
-def outside_code(marks: list[Mark], fences: Fences, is_listed: Callable[[str], bool]) -> list[Mark]:
+def listed_address_lines(text: str, listed: ListedTitles, page_count: int) -> Iterator[list[PageHeader]]:
+    """Labels in any words: lines that differ only in a listed address, and name most of the pages once each."""
+    styles: dict[tuple[str, str], list[PageHeader]] = defaultdict(list)
+    for found in _LINE_WITH_ADDRESS.finditer(text):
+        reach = max(0, found.start() - 80)
+        start = text.rfind("\n", reach, found.start()) + 1
+        if start or not reach:
+            address = found["address"].rstrip(" -=_].")
+            style = text[start : found.start()], text[found.start() + len(address) : found.end()]
+            styles[style].append(PageHeader(start, found.end() + 1, address, {}))
+    for (before, after), labels in styles.items():
+        if len(labels) < max(2, _MOST * page_count) or _POINTS_ELSEWHERE.search(before + after):
+            continue
+        if len({label.target for label in labels if listed(label.target)}) >= _MOST * max(len(labels), page_count):
+            yield headers_around(text, labels, listed)
+
+
+def _is_label_target(target: str, listed: ListedTitles) -> bool:
+    """Words after an address may be the rest of its name, or a remark on a citation."""
+    return is_target(target) and (" " not in target or target.endswith(_PAGE_SUFFIXES) or bool(listed(target)))
+
+
+def outside_code(marks: list[PageHeader], fences: CodeTracker, is_listed: Callable[[str], bool]) -> list[PageHeader]:
     """A mark in a fence is an example, unless the page before it left the fence open."""
     names = [mark.target or mark.fields["title"] for mark in marks]
     uses = Counter(names)
@@ -87,16 +87,16 @@ def outside_code(marks: list[Mark], fences: Fences, is_listed: Callable[[str], b
     return real
 
 
-def split_at_marks(text: str, marks: list[Mark]) -> list[Piece]:
-    pieces = [piece_from(text[: marks[0].start], guessed=True)]
+def split_at_marks(text: str, marks: list[PageHeader]) -> list[RawPage]:
+    pages = [raw_page(text[: marks[0].start], guessed=True)]
     for mark, end in zip(marks, [*(mark.start for mark in marks[1:]), len(text)], strict=True):
         rest = text[mark.end : end].lstrip("\n")
-        pieces.append(piece_from(f"{mark.kept}\n{rest}", mark.fields))
-        pieces[-1].target = mark.target
-    return pieces
+        pages.append(raw_page(f"{mark.kept}\n{rest}", mark.fields))
+        pages[-1].target = mark.target
+    return pages
 
 
-def _front_matter(text: str, padded: str) -> Iterator[Mark]:
+def _front_matter(text: str, padded: str) -> Iterator[PageHeader]:
     end = 0
     for found in _FRONT_MATTER.finditer(padded):
         if found.start() >= end:
@@ -104,77 +104,4 @@ def _front_matter(text: str, padded: str) -> Iterator[Mark]:
             target = next((fields[name] for name in URL_FIELDS if is_target(fields.get(name, ""))), "")
             if target or "title" in fields:
                 end = block_end
-                yield Mark(found.start(), end, target, fields)
-
-
-def _headers(text: str, labels: list[Mark]) -> list[Mark]:
-    """Labels stand below their page's title, or above it, or at the page's foot: whichever most of them do."""
-    below = [_with_title_above(text, label, reach=0) for label in labels]
-    if sum(map(bool, below)) >= _MOST * len(labels):
-        return _at_one_level(below)
-    host = commonest(_host(label.target) for label in labels)
-    labels = [label for label in labels if _host(label.target) == host]  # the others are citations
-    if not piece_from(text[labels[-1].end :]).body:
-        starts = [0, *(label.end for label in labels[:-1])]
-        return [
-            Mark(start, label.end, label.target, {}, text[start : label.start])
-            for start, label in zip(starts, labels, strict=True)
-        ]
-    above = [_with_neighbours(text, label) for label in labels]
-    opening = [mark for mark in above if opens_page(text, mark)]
-    if len(opening) >= _MOST * len(labels):
-        return opening
-    near = [_with_title_above(text, label, reach=3) for label in labels]
-    return _at_one_level(near) if sum(map(bool, near)) >= _MOST * len(labels) else above
-
-
-def _host(target: str) -> str:
-    return target.partition("://")[2].partition("/")[0]
-
-
-def _with_neighbours(text: str, label: Mark) -> Mark:
-    """A label together with the other addresses that touch it, and the fields around it."""
-    start, end = label.start, label.end
-    fields: dict[str, str] = {}
-    for lines in (lines_before(text, start), lines_after(text, end)):
-        for line in islice(lines, 3):
-            field, other = _FIELD_LABEL.fullmatch(line.text), _ANY_LABEL.fullmatch(line.text)
-            touches = line.end == start or line.start == end
-            # After a gap, a description is the page's own text.
-            if field and field[1].lower() not in fields and (touches or field[1].lower() != "description"):
-                fields[field[1].lower()] = field[2]
-            elif not (touches and other and is_target(other["link"] or other["bare"])):
-                break
-            start, end = min(start, line.start), max(end, line.end)
-    return Mark(start, end, label.target, fields)
-
-
-def _with_title_above(text: str, label: Mark, reach: int) -> Mark | None:
-    """`reach` is how many other lines may stand between, besides quoted ones and those without a gap."""
-    mark = _with_neighbours(text, label)
-    lines = [Line(mark.start, mark.end, ""), *islice(lines_before(text, mark.start), 6)]
-    for lower, line in pairwise(lines):
-        if HEADING.match(line.text):
-            return mark._replace(start=line.start, kept=text[line.start : mark.start].rstrip() + "\n")
-        reach -= not (line.text.startswith(">") or (line.end == lower.start and ":" in line.text))
-        if reach < 0 or RULE.fullmatch(line.text) or line.text.startswith("```") or _ANY_LABEL.match(line.text):
-            break
-    return None
-
-
-def _at_one_level(marks: list[Mark | None]) -> list[Mark]:
-    """A label under a deeper heading is a page's own text."""
-    level = commonest(mark.kept.split()[0] for mark in marks if mark)
-    return [mark for mark in marks if mark and len(mark.kept.split()[0]) <= len(level)]
-
-
-def opens_page(text: str, mark: Mark) -> bool:
-    before, after = next(lines_before(text, mark.start), None), next(lines_after(text, mark.end), None)
-    return (
-        before is None
-        or bool(mark.fields)
-        or text.startswith(("# ", "<!--", "==", "--"), mark.start)
-        or mark.kept.lstrip().startswith("# ")
-        or bool(RULE.fullmatch(before.text))
-        or (after is not None and bool(after.text.startswith("# ") or RULE.fullmatch(after.text)))
-    )
+                yield PageHeader(found.start(), end, target, fields)

@@ -3,7 +3,7 @@
 import html
 import re
 
-from docshelf_core.sources.site.fulltext.pieces import Fences, Piece, commonest, fence_lines, piece_from
+from docshelf_core.sources.site.fulltext.raw_pages import CodeTracker, RawPage, code_lines, commonest, raw_page
 
 _NAMES = "doc|document|page|file|article|entry"
 _OPENING = re.compile(rf"""\n[ \t]*+(?:</?\w++(?:\s[^<>]*+)?>){{0,3}}?<({_NAMES})((?:\s(?:"[^"\n]*+"|[^<>"])*+)?)>""")
@@ -14,13 +14,13 @@ _CONTENT = re.compile(r"\s*+<((?:document_)?contents?)>")
 _LAYOUT_TAG = re.compile(r"</?\w++(?:\s[^<>]*+)?>")
 
 
-def split_by_wrappers(text: str) -> list[Piece]:
-    """Nothing, unless one kind of tag wraps nearly all of the text. Fences do not count: a tag can be glued to one."""
+def split_by_wrappers(text: str) -> list[RawPage]:
+    """Nothing, unless one kind of tag wraps nearly all the text. A tag can be glued to a fence, so code counts too."""
     text = _GLUED.sub("\\g<0>\n", "\n" + text)
     openings = list(_OPENING.finditer(text))
     name = commonest(opening[1] for opening in openings)
     openings = [opening for opening in openings if opening[1] == name]
-    if not openings or Fences(fence_lines(text[: openings[0].end()])).inside(openings[0].end()):
+    if not openings or CodeTracker(code_lines(text[: openings[0].end()])).inside(openings[0].end()):
         return []
     spans = []
     opened = None
@@ -37,14 +37,14 @@ def split_by_wrappers(text: str) -> list[Piece]:
     if len(before) + len(after) > len(text) / 2 or "\n#" in after or before.count("\n# ") > 1:
         return []
     pages = [_unwrap(opening[2], text[opening.end() : end]) for opening, end in spans]
-    return [piece_from(before, guessed=True), *pages, piece_from(after, guessed=True)]
+    return [raw_page(before, guessed=True), *pages, raw_page(after, guessed=True)]
 
 
 def _outside(text: str) -> str:
     return _LAYOUT_TAG.sub("", text).strip()
 
 
-def _unwrap(attributes: str, inside: str) -> Piece:
+def _unwrap(attributes: str, inside: str) -> RawPage:
     fields = {
         re.sub("[-_]", "", name.lower()): html.unescape(double or single)
         for name, double, single in _ATTRIBUTE.findall(attributes)
@@ -55,5 +55,5 @@ def _unwrap(attributes: str, inside: str) -> Piece:
     while child := _CHILD.match(inside, start):
         fields[child[1]], start = html.unescape(child[2].strip()), child.end()
     if content := _CONTENT.match(inside, start):
-        return piece_from(inside[content.end() :].rstrip().removesuffix(f"</{content[1]}>"), fields)
-    return piece_from(inside[start:], fields)
+        return raw_page(inside[content.end() :].rstrip().removesuffix(f"</{content[1]}>"), fields)
+    return raw_page(inside[start:], fields)
