@@ -53,8 +53,8 @@ def moto_url():
         yield url
 
 
-@pytest.fixture
-def aws_env(moto_url, monkeypatch, isolated):
+def create_resources(moto_url):
+    """A new table, bucket and queue. Returns the variables that point docshelf at them."""
     name = f"docshelf-{uuid.uuid4().hex[:12]}"
     client("dynamodb", moto_url).create_table(
         TableName=name,
@@ -66,12 +66,17 @@ def aws_env(moto_url, monkeypatch, isolated):
         TableName=name, TimeToLiveSpecification={"Enabled": True, "AttributeName": "ttl"}
     )
     client("s3", moto_url).create_bucket(Bucket=name)
-    variables = {
+    return {
         "DOCSHELF_TABLE": name,
         "DOCSHELF_BUCKET": name,
         "DOCSHELF_QUEUE": client("sqs", moto_url).create_queue(QueueName=name)["QueueUrl"],
         "AWS_ENDPOINT_URL": moto_url,
     }
+
+
+@pytest.fixture
+def aws_env(moto_url, monkeypatch, isolated):
+    variables = create_resources(moto_url)
     for variable, value in variables.items():
         monkeypatch.setenv(variable, value)
     return variables
