@@ -8,13 +8,12 @@ import tempfile
 import threading
 from collections.abc import Callable, Sequence
 
-from docshelf_core.build.orders import Dispatch, Order
+from docshelf_core.build.orders import AnyOrder, Dispatch
 from docshelf_core.config.loading import follow_config
 from docshelf_core.config.schema import Config
 from docshelf_core.errors import StoreError
 from docshelf_core.runtime import Runtime
 from docshelf_core.settings import Settings
-from docshelf_core.sources.base import digest
 from docshelf_core.store.aws import Service
 
 log = logging.getLogger(__name__)
@@ -40,7 +39,7 @@ def _dispatch(settings: Settings) -> Dispatch | None:
     return _start_builder
 
 
-def _start_builder(orders: Sequence[Order]) -> None:
+def _start_builder(orders: Sequence[AnyOrder]) -> None:
     # -P keeps the working folder, which may be any project, off the import path.
     command = [sys.executable, "-P", "-m", "docshelf", "sync", "--background"]
     nowhere = subprocess.DEVNULL
@@ -65,18 +64,18 @@ class BuildQueue:
     def of(cls, settings: Settings) -> "BuildQueue | None":
         return cls(settings.queue) if settings.uses_aws and settings.queue else None
 
-    def send(self, order: Order) -> None:
+    def send(self, order: AnyOrder) -> None:
         """SQS drops a repeated order for five minutes, and hands out one source's orders in turn."""
         body = order.encode()
         with self._service.client() as client:
             client.send_message(
                 QueueUrl=self._url,
                 MessageBody=body,
-                MessageGroupId=digest(order.spec.model_dump_json()),
+                MessageGroupId=order.subject,
                 MessageDeduplicationId=hashlib.sha256(body.encode()).hexdigest(),
             )
 
-    def dispatch(self, orders: Sequence[Order]) -> None:
+    def dispatch(self, orders: Sequence[AnyOrder]) -> None:
         try:
             for order in orders:
                 self.send(order)

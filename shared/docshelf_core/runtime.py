@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from docshelf_core.build.builder import Builder
 from docshelf_core.build.cache import PackCache
+from docshelf_core.build.merging import Merger
 from docshelf_core.build.orders import Dispatch, OrderSender
 from docshelf_core.config.loading import project_folder
 from docshelf_core.config.schema import Config
@@ -11,7 +12,6 @@ from docshelf_core.fetch.cache import PageCache
 from docshelf_core.fetch.client import Fetcher
 from docshelf_core.history.recorder import History
 from docshelf_core.job import Job
-from docshelf_core.packs.heads import Heads
 from docshelf_core.packs.store import PackStore
 from docshelf_core.registry import Registry
 from docshelf_core.search.semantic import SemanticSearch
@@ -43,10 +43,12 @@ class Runtime:
         self.fetcher = Fetcher()
         self.pages = PageCache(self.stores, self.fetcher)
         self.semantic = SemanticSearch(settings, self.blob_cache)
-        pack_store = PackStore(Heads(self.stores.records), self.blob_cache)
+        pack_store = PackStore(self.stores, self.blob_cache)
         self.history = History(self.stores.records, self.blob_cache, pack_store)
         self.builder = Builder(self.stores, pack_store, self.history, self.semantic)
-        self.packs = PackCache(self.stores, pack_store, self.builder, OrderSender(dispatch) if dispatch else None)
+        self.merger = Merger(self.stores, pack_store, self.blob_cache, self.semantic)
+        orders = OrderSender(dispatch) if dispatch else None
+        self.packs = PackCache(self.stores, pack_store, self.builder, self.merger, orders)
         self._registry = self._new_registry(current_config())
 
     @property

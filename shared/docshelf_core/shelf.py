@@ -19,7 +19,6 @@ from docshelf_core.sources.devdocs.manager import Docsets
 ALL = "all"
 _CHANGING_SECONDS = 60  # A cache in front may hide an edit to a folder, or an install, for this long.
 _PINNED_SECONDS = 86400
-_LOOK_FOR_VECTORS_SECONDS = 10
 _NAMES_SHOWN = 30
 
 
@@ -121,9 +120,18 @@ class Shelf:
 
     def with_vectors(self, indexed_sources: list[IndexedSource]) -> list[IndexedSource]:
         """The same packs, with any vectors built since they were opened. Those still missing are ordered."""
-        is_due = self.semantic.is_due
-        renewed = [self._look_again(indexed) if is_due(indexed) else indexed for indexed in indexed_sources]
-        self._packs.build_later([indexed.source for indexed in renewed if is_due(indexed)])
+        if not self.semantic.enabled:
+            return indexed_sources
+        is_unfinished = self.semantic.is_unfinished
+        unfinished = [indexed.source for indexed in indexed_sources if is_unfinished(indexed)]
+        if not unfinished:
+            return indexed_sources
+        newer = self._packs.look_for_vectors(unfinished)
+        renewed = []
+        for indexed in indexed_sources:
+            again = newer.get(indexed.source)
+            renewed.append(again if again and again.pack is indexed.pack and not indexed.stale else indexed)
+        self._packs.build_later([indexed.source for indexed in renewed if is_unfinished(indexed)])
         return renewed
 
     def history(self, indexed: IndexedSource) -> SourceHistory:
@@ -136,20 +144,16 @@ class Shelf:
 
             GapLog(self._runtime.stores, self._runtime.project).record(query, source_ids)
 
-    def _look_again(self, indexed: IndexedSource) -> IndexedSource:
-        if indexed.stale or time.time() - indexed.loaded_at < _LOOK_FOR_VECTORS_SECONDS:
-            return indexed
-        again = self._packs.reload(indexed.source)
-        return again if again and again.pack is indexed.pack else indexed
-
     def _admit(self, sources: Sequence[Source]) -> None:
         """A caller needs leave to start the first build of a source that the project does not list."""
         if self.job.admit_build is None:
             return
-        for source in sources:
-            if source.configuration or self._packs.held(source):
-                continue
-            if all(each.key != source.key for each in self.listed.sources):
+        unlisted = [source for source in sources if not source.configuration]
+        if len(unlisted) > 1:  # Asking after each one's pack would cost a request.
+            listed_keys = {source.key for source in self.listed.sources}
+            unlisted = [source for source in unlisted if source.key not in listed_keys]
+        for source in unlisted:
+            if not self._packs.held(source) and all(each.key != source.key for each in self.listed.sources):
                 self.job.admit_build()
 
     def _open_one(self, source: Source) -> IndexedSource:

@@ -4,7 +4,7 @@ import time
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from docshelf_core.build.cache import is_current
+from docshelf_core.build.freshness import is_current
 from docshelf_core.errors import StoreError
 from docshelf_core.packs.heads import FailedAttempt
 from docshelf_core.packs.store import IndexedSource
@@ -38,7 +38,8 @@ class SourceStatus:
 def source_statuses(runtime: Runtime) -> list[SourceStatus]:
     """The project's sources, and then what it lists that is not a source yet."""
     sources, unavailable = runtime.registry.listed()
-    statuses = [_status(runtime, source) for source in sources]
+    held = zip(sources, runtime.packs.reload_many(sources), strict=True)
+    statuses = [_status(runtime, source, indexed) for source, indexed in held]
     for name, kind, reason in unavailable:
         statuses.append(SourceStatus(name, name, kind, "", problems=(reason,) if reason else ()))
     return statuses
@@ -51,9 +52,8 @@ def identity(source: Source) -> SourceStatus:
     )
 
 
-def _status(runtime: Runtime, source: Source) -> SourceStatus:
+def _status(runtime: Runtime, source: Source, indexed: IndexedSource | None) -> SourceStatus:
     status = identity(source)
-    indexed = runtime.packs.reload(source)
     try:
         failure = runtime.packs.last_failure(source, indexed)
     except StoreError as error:

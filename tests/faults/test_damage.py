@@ -7,6 +7,7 @@ import pytest
 from benchmarks.faults.damage import HARMS, harm, trial
 from benchmarks.faults.stage import DOCSET
 from docshelf_core.settings import Settings
+from docshelf_core.packs.heads import head_key
 from docshelf_core.store.opening import open_stores
 from docshelf_core.store.sweep import GRACE_SECONDS, sweep
 
@@ -61,11 +62,16 @@ def test_a_removed_docset_gives_back_its_room_at_once(built):
     assert {copy.name for copy in built.cache.glob("copies/[!.]*")} == {blob.name for blob in built.blobs()}
 
 
-def test_the_copies_of_old_packs_go_after_their_blobs(built):
+def test_a_replaced_pack_gives_back_its_room_at_once(built):
+    before = len(built.blobs("pack"))
     built.advance()
-    runtime = (docshelf := built.open()).runtime
-    built.ask(docshelf)
-    before = len(built.blobs())
+    built.ask(built.open())
+    assert len(built.blobs("pack")) == len(list(built.cache.glob("copies/pack*"))) == before
+
+
+def test_the_copies_of_swept_packs_go_after_their_blobs(built):
+    runtime, before = built.open().runtime, len(built.blobs())
+    runtime.stores.records.delete(head_key(runtime.configured[0]))
     sweep(runtime.stores)
     sweep(runtime.stores, time.time() + GRACE_SECONDS)
     for manifest in built.cache.glob("copies/*/.manifest*"):

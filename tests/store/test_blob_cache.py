@@ -138,7 +138,7 @@ def test_what_is_open_is_reused_until_its_copy_is_evicted(blob_cache):
 def test_the_least_recently_used_is_closed_when_too_much_is_open(blob_cache):
     publish(blob_cache, "a")
     publish(blob_cache, "b")
-    weight = blob_cache_module.MOST_OPEN // 2 + 1
+    weight = blob_cache_module.MOST_OPEN_FILES // 2 + 1
     first, second = (weakref.ref(blob_cache.open(name, Files, weight)) for name in "ab")
     assert (first(), second().content) == (None, FILES)
 

@@ -132,11 +132,11 @@ def test_over_the_size_limit_the_least_recently_used_goes_first(embedded, file, 
 
 def test_the_revision_follows_the_writes_of_every_process(embedded):
     other = open_stores(Settings.load())
-    seen = [embedded.records.revision()]
-    assert embedded.records.revision() == seen[0]
+    seen = [embedded.records.roots_revision()]
+    assert embedded.records.roots_revision() == seen[0]
     for writer in (embedded, other, other):
         writer.records.put("root/a", b"{}")
-        seen.append(embedded.records.revision())
+        seen.append(embedded.records.roots_revision())
     assert len(set(seen)) == 4
 
 

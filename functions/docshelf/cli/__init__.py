@@ -43,6 +43,7 @@ COMMANDS = {
     "init": "init",
     "add": "add",
     "remove": "remove",
+    "forget": "forget",
     "trust": "trust",
     "sources": "sources",
     "sync": "sync",
@@ -53,7 +54,7 @@ COMMANDS = {
 }
 _HELP_SECTIONS = {
     "Serve": ["mcp", "serve"],
-    "Set up": ["init", "add", "remove", "trust", "sources", "sync", "status", "gaps"],
+    "Set up": ["init", "add", "remove", "forget", "trust", "sources", "sync", "status", "gaps"],
     "Look up": [*DOCS_TOOLS, "call"],
     "DevDocs": [*DOCSET_TOOLS, "import"],
 }

@@ -75,13 +75,25 @@ class Builds:
                 output.complain(f"{source.id}: {missing.reason}")
         return indexed
 
+    def merge(self, head_keys: Sequence[str]) -> None:
+        """Merge many packs, if that is due."""
+        if count := self.attempt("merge", partial(self.runtime.merger.merge, head_keys)):
+            output.say(f"Merged {count} sources into one index.")
+
     def embed(self, indexed_sources: Sequence[IndexedSource], is_mine: Callable[[IndexedSource], bool] = bool) -> None:
-        semantic = self.runtime.semantic
-        due = [indexed for indexed in indexed_sources if not indexed.unsaved and semantic.is_due(indexed, verify=True)]
-        if due and self._has_model():
-            for indexed in filter(is_mine, due):
-                if self.attempt(indexed.source.id, partial(self.runtime.builder.add_vectors, indexed)):
-                    output.say(f"{indexed.source.id}: vectors built")
+        """One vector a page for every source, and then the vectors of their chunks."""
+        is_unfinished = partial(self.runtime.semantic.is_unfinished, verify=True)
+        due = [indexed for indexed in indexed_sources if not indexed.unsaved and is_unfinished(indexed)]
+        if not (due and self._has_model()):
+            return
+        add_vectors = self.runtime.builder.add_vectors
+        with_pages = [
+            self.attempt(indexed.source.id, partial(add_vectors, indexed, pages_only=True))
+            for indexed in filter(is_mine, due)
+        ]
+        for indexed in filter(is_mine, filter(None, with_pages)):
+            if self.attempt(indexed.source.id, partial(add_vectors, indexed)):
+                output.say(f"{indexed.source.id}: vectors built")
 
     def embed_later(self, indexed_sources: Iterable[IndexedSource | None]) -> None:
         if due := [indexed.source for indexed in indexed_sources if indexed and self.runtime.semantic.is_due(indexed)]:

@@ -11,12 +11,14 @@ from docshelf.building import open_runtime
 from docshelf.cli import output
 from docshelf.cli.builds import Builds
 from docshelf.cli.options import source_option
-from docshelf_core.build.orders import Order
+from docshelf_core.build.orders import AnyOrder, MergeOrder, decode_order
+from docshelf_core.build.turns import Turn
 from docshelf_core.errors import DocshelfError, StoreError
-from docshelf_core.packs.heads import build_lock, vectors_lock
+from docshelf_core.packs.heads import build_lock, head_key, vectors_lock
 from docshelf_core.runtime import Runtime
 from docshelf_core.shelf import unknown_source
 from docshelf_core.sources.base import Source
+from docshelf_core.store.files import FileLocks
 from docshelf_core.store.sweep import sweep
 
 
@@ -32,12 +34,24 @@ def sync_command(ids: tuple[str, ...], source_options: tuple[str, ...], backgrou
     runtime = open_runtime(source_options, builds_elsewhere=False)
     builds = Builds(runtime, runtime.settings.fresh_seconds if background else 0)
     if background:
-        _fill_orders(builds, list(map(Order.decode, sys.stdin)))
+        _fill_orders(builds, list(map(decode_order, sys.stdin)))
     else:
-        sources = _named(builds, ids) if ids else _everything(builds)
-        builds.embed([indexed for indexed in map(builds.build, sources) if indexed])
+        _sync(builds, ids)
     builds.attempt("cache", lambda _: sweep(runtime.stores))
     sys.exit(builds.exit_code)
+
+
+def _sync(builds: Builds, ids: Sequence[str]) -> None:
+    sources = _named(builds, ids) if ids else _everything(builds)
+    built = list(filter(None, map(builds.build, sources)))
+    if ids:
+        with suppress(StoreError):
+            sources = builds.runtime.registry.listed().sources
+    heads = list(map(head_key, sources))
+    builds.merge(heads)  # Searches need not wait for the vectors to be quick.
+    if builds.runtime.semantic.enabled:
+        builds.embed(built)
+        builds.merge(heads)
 
 
 def _everything(builds: Builds) -> list[Source]:
@@ -76,17 +90,36 @@ def _named(builds: Builds, ids: Sequence[str]) -> list[Source]:
     return [*sources, *builds.install(docsets)]
 
 
-def _fill_orders(builds: Builds, orders: list[Order]) -> None:
+def _fill_orders(builds: Builds, orders: list[AnyOrder]) -> None:
     """Finish what a call had no time for. Several calls may order the same work, and one process does it."""
-    if hasattr(os, "nice"):
-        os.nice(10)
+    _lower_priority()
     runtime, built = builds.runtime, []
-    for order in orders:
-        with suppress(DocshelfError):  # A docset may have been removed since.
-            source = order.spec.open(runtime.registry.context)
-            if _is_free(runtime, build_lock(source)):
-                built.append(builds.build(source))
-    builds.embed(list(filter(None, built)), lambda indexed: _is_free(runtime, vectors_lock(indexed.source)))
+    with Turn(FileLocks(runtime.settings.cache_dir / "turns"), builds.job) as turn:
+        builds.job = turn.job
+        for order in orders:
+            if isinstance(order, MergeOrder):
+                builds.merge(order.heads)
+                continue
+            with suppress(DocshelfError):  # A docset may have been removed since.
+                source = order.spec.open(runtime.registry.context)
+                if _is_free(runtime, build_lock(source)) and (indexed := builds.build(source)):
+                    built.append(indexed)
+        heads = [head_key(indexed.source) for indexed in built]
+        builds.merge(heads)
+        if runtime.semantic.enabled:
+            builds.embed(built, lambda indexed: _is_free(runtime, vectors_lock(indexed.source)))
+            builds.merge(heads)
+
+
+def _lower_priority() -> None:
+    if sys.platform == "win32":
+        import ctypes
+        import subprocess
+
+        this_process = ctypes.c_void_p(-1)
+        ctypes.windll.kernel32.SetPriorityClass(this_process, subprocess.BELOW_NORMAL_PRIORITY_CLASS)
+    else:
+        os.nice(10)
 
 
 def _is_free(runtime: Runtime, lock: str) -> bool:

@@ -2,7 +2,6 @@
 
 import gc
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from pydantic import BaseModel
@@ -32,8 +31,8 @@ def create_handler(names: Sequence[str], *, mcp: bool) -> Handler:
 
     def warm() -> Json:
         """Take up the current packs. It is for the warm-up and the builder to ask the origins."""
-        with ThreadPoolExecutor(8) as pool:
-            indexed_sources = list(filter(None, pool.map(runtime.packs.reload, runtime.registry.listed().sources)))
+        indexed_sources = list(filter(None, runtime.packs.reload_many(runtime.registry.listed().sources)))
+        runtime.packs.use_merged(indexed_sources)
         if _SEARCHES.intersection(names):
             runtime.semantic.similar(indexed_sources, "load the model", [])
         return {"packs": {indexed.source.id: indexed.head.pack for indexed in indexed_sources}}

@@ -20,7 +20,7 @@ from docshelf_core.store.sweep import sweep
 
 log = logging.getLogger(__name__)
 
-_CHECK_SECONDS = 60  # a site that takes longer is the builder's to check
+_CHECK_SECONDS = 60  # A site that takes longer is the builder's to check.
 _runtime = open_runtime()
 _lambda = Service("lambda", "Lambda service")
 
@@ -34,8 +34,14 @@ def handler(_event: Json, context: Any) -> Json:
         sources, unavailable = _runtime.registry.listed(job.within(_CHECK_SECONDS), update=True)
         for name, _, reason in unavailable:
             _fail(name, reason, report)
+    _runtime.packs.reload_many(sources)
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(partial(_renew, job=job, report=report), sources))
+    with _step("merge", report):
+        if report["due"]:
+            _runtime.packs.merge_later(sources)
+        else:
+            _runtime.packs.use_merged(list(filter(None, _runtime.packs.reload_many(sources))))
     with _step("sweep", report):
         report["swept"] = sweep(_runtime.stores)
     if _runtime.settings.uses_aws:
@@ -52,7 +58,7 @@ def _renew(source: Source, job: Job, report: Json) -> None:
             indexed = _runtime.packs.confirm(source, job.within(_CHECK_SECONDS))
         except OutOfTime:
             indexed = None
-        if indexed is None or _runtime.semantic.is_due(indexed, verify=True):
+        if indexed is None or _runtime.semantic.is_unfinished(indexed, verify=True):
             _runtime.packs.build_later([source])
             report["due"].append(source.id)
         elif indexed.stale:

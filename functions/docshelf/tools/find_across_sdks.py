@@ -18,6 +18,7 @@ from docshelf_core.packs.terms import stem
 from docshelf_core.search.platforms import scope
 from docshelf_core.search.query import STOP_WORDS, content_words, parse_query
 from docshelf_core.search.topics import Topic, TopicPage, make_topic, pages_about
+from docshelf_core.search.word_index import WordIndex
 from docshelf_core.shelf import Shelf
 from docshelf_core.sources.base import PageInfo, Source
 
@@ -63,7 +64,7 @@ def find_across_sdks(shelf: Shelf, arguments: FindAcrossSdks) -> Result:
     sources = shelf.sources()
     opened = shelf.open(sources)
     scoped = scope(arguments.query, sources, opened.indexed_sources)
-    query = parse_query(scoped.topic, [indexed.pack for indexed in opened.indexed_sources])
+    query = parse_query(scoped.topic, WordIndex([indexed.pack for indexed in opened.indexed_sources]))
     topics = _topics(query.text, sources, opened.indexed_sources)
     platforms = scoped.named + scoped.favoured
     if platforms and set(topics[0].words) <= _platform_terms(sources) | _FRAMING_TERMS:

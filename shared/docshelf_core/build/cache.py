@@ -6,27 +6,29 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
-from docshelf_core.build.builder import Builder
-from docshelf_core.build.orders import OrderSender
+from docshelf_core.build.builder import Builder, can_update
+from docshelf_core.build.freshness import RETRY_SECONDS, fits, is_current, was_just_tried
+from docshelf_core.build.held import HeldPacks
+from docshelf_core.build.merging import Merger
+from docshelf_core.build.orders import MergeOrder, OrderSender
 from docshelf_core.errors import AccessDenied, Busy, DocshelfError, OutOfTime, SourceError, StoreError
 from docshelf_core.job import Job
-from docshelf_core.packs.heads import FailedAttempt, Head, build_lock
+from docshelf_core.packs.heads import FailedAttempt, Head, build_lock, head_key
+from docshelf_core.packs.merged import MOST_UNMERGED
 from docshelf_core.packs.store import IndexedSource, PackStore
-from docshelf_core.settings import RETENTION_SECONDS
-from docshelf_core.sources.base import Source
+from docshelf_core.sources.base import Source, digest
 from docshelf_core.store.base import Stores
 from docshelf_core.store.locking import locked
-from docshelf_core.store.manifest import LOOK_AGAIN_SECONDS
 
 FIRST_BUILD_SECONDS = 18  # A caller with no pack waits this long, and then takes the outline.
 REFRESH_SECONDS = 2  # A caller with an older pack waits this long.
 _SLOW_SECONDS = 1  # After a failure that took longer, callers leave the next attempts to a builder.
 _DOWN_SECONDS = 600  # They do so for this long, which each failure of the builder renews.
-_RETRY_SECONDS = 30  # A caller repeats any other failed attempt after this long.
-_CLOCK_SLACK_SECONDS = 60  # A check that is dated further ahead was made with a wrong clock.
 _BUILDER_START_SECONDS = 10  # A builder that has not begun by then has died.
 _POLL_SECONDS = 0.1
+_LOOK_FOR_VECTORS_SECONDS = 10
 _THREADS = 16
+_QUICK_UPDATE_CHARACTERS = 40_000_000  # A caller updates a smaller pack itself, within `REFRESH_SECONDS`.
 _REBUILDING = "a newer version is being indexed"
 
 
@@ -40,41 +42,41 @@ class _StillBuilding(OutOfTime):
 
 
 class PackCache:
-    """The packs that this process holds, by their source's key. It refreshes them as callers need them."""
+    """Gives each source's pack, and confirms or rebuilds it as callers need it."""
 
-    def __init__(self, stores: Stores, pack_store: PackStore, builder: Builder, orders: OrderSender | None) -> None:
-        self._stores, self._pack_store, self._builder, self._orders = stores, pack_store, builder, orders
-        self._held: dict[str, IndexedSource] = {}
-        self._looked_at: dict[str, float] = {}
+    def __init__(
+        self, stores: Stores, pack_store: PackStore, builder: Builder, merger: Merger, orders: OrderSender | None
+    ) -> None:
+        self._stores, self._pack_store, self._orders = stores, pack_store, orders
+        self._builder, self._merger = builder, merger
+        self._held = HeldPacks(stores, pack_store)
+        self._look_for_vectors_at = 0.0
 
     # What is there already. None of these asks anything of a source's origin.
 
-    def ready(self, source: Source, job: Job) -> IndexedSource | None:
-        """The pack in memory, if it can be used as it is."""
-        indexed = self._latest(source)
-        return indexed if indexed and is_current(indexed, job) else None
-
     def held(self, source: Source) -> IndexedSource | None:
         """The last pack that fits the source's fingerprint, however long ago it was checked."""
-        indexed = self._latest(source)
-        if indexed is None or indexed.head.partial or not _fits(indexed):
+        (indexed,) = self._held.latest([source])
+        if indexed is None or indexed.head.partial or not fits(indexed):
             indexed = self.reload(source)
-        return indexed if indexed and _fits(indexed) and not indexed.head.refused else None
+        return indexed if indexed and fits(indexed) and not indexed.head.refused else None
 
     def reload(self, source: Source) -> IndexedSource | None:
         """Take up what other processes have done."""
-        known = self._known(source)
-        try:
-            stored = self._pack_store.load(source)
-        except StoreError:
-            stored = None
-        if stored is None or (known and known.unsaved and known.head.checked_at >= stored.head.checked_at):
-            return known
-        if known and known.stale and _is_same_check(known.head, stored.head):
-            stored = replace(stored, stale=known.stale, loaded_at=known.loaded_at)
-        if stored.head.keep_until < time.time() + RETENTION_SECONDS / 2:
-            stored = self._pack_store.amend(stored, lambda head: head)
-        return self._keep(stored)
+        return self._held.reload(source)
+
+    def reload_many(self, sources: Sequence[Source]) -> list[IndexedSource | None]:
+        """As `reload`, in a few requests however many there are."""
+        with suppress(StoreError):
+            self._held.reload_many(sources)
+        return list(map(self._held.in_memory, sources))
+
+    def look_for_vectors(self, sources: Sequence[Source]) -> dict[Source, IndexedSource | None]:
+        """Reload sources whose vectors are being built, but only now and then: on AWS it costs a request."""
+        if time.monotonic() < self._look_for_vectors_at:
+            return {}
+        self._look_for_vectors_at = time.monotonic() + _LOOK_FOR_VECTORS_SECONDS
+        return dict(zip(sources, self.reload_many(sources), strict=True))
 
     def last_failure(self, source: Source, indexed: IndexedSource | None) -> FailedAttempt | None:
         """Why the source could not be refreshed, unless it has been since."""
@@ -90,7 +92,7 @@ class PackCache:
         def attempt(source: Source) -> _Attempt:
             return self._attempt(source, job, began, is_alone=len(sources) == 1)
 
-        ready = [self.ready(source, job) for source in sources]
+        ready = [indexed if indexed and is_current(indexed, job) else None for indexed in self._held.latest(sources)]
         waiting = [source for source, indexed in zip(sources, ready, strict=True) if indexed is None]
         if len(waiting) > 1:
             from concurrent.futures import ThreadPoolExecutor
@@ -100,8 +102,16 @@ class PackCache:
         else:
             attempts = list(map(attempt, waiting))
         self.build_later([source for source, each in zip(waiting, attempts, strict=True) if each.needs_builder])
-        results = iter(attempts)
-        return [indexed or next(results).result for indexed in ready]
+        attempted = iter(attempts)
+        results = [indexed or next(attempted).result for indexed in ready]
+        self.use_merged([result for result in results if isinstance(result, IndexedSource)])
+        return results
+
+    def use_merged(self, indexed_sources: list[IndexedSource]) -> None:
+        """Have many packs read from a merged pack, and have a builder make a new one if that is due."""
+        order = self._merger.use_merged(indexed_sources)
+        if order and self._orders:
+            self._orders.send_merge(order)
 
     def outline(self, source: Source, job: Job) -> IndexedSource | None:
         """Any pack that fits, else the outline, without waiting for a complete build. None if it has neither."""
@@ -117,15 +127,21 @@ class PackCache:
         if self._orders and sources:
             self._orders.send([(source, self._situation(source)) for source in sources])
 
+    def merge_later(self, sources: Sequence[Source]) -> None:
+        """Have a builder merge these sources' packs, once it has filled the orders that were sent before."""
+        if self._orders and len(sources) > MOST_UNMERGED:
+            state = digest([self._situation(source) for source in sources])
+            self._orders.send_merge(MergeOrder([head_key(source) for source in sources], state))
+
     def mark_outdated(self, indexed: IndexedSource) -> None:
         """Have every process check the source at its next use, because a newer page was seen."""
         if indexed.source.expires and not indexed.head.outdated:
-            self._keep(self._pack_store.amend(indexed, lambda head: replace(head, outdated=True)))
+            self._held.keep(self._pack_store.amend(indexed, lambda head: replace(head, outdated=True)))
 
     def mark_refused(self, source: Source, error: AccessDenied) -> None:
         """Stop every process from serving the source's pack, until its site accepts the credential again."""
-        if indexed := self._known(source):
-            self._keep(self._pack_store.amend(indexed, lambda head: replace(head, refused=str(error))))
+        if indexed := self._held.readable(source):
+            self._held.keep(self._pack_store.amend(indexed, lambda head: replace(head, refused=str(error))))
 
     # For builders, the warm-up and `sync`.
 
@@ -141,7 +157,7 @@ class PackCache:
     def confirm(self, source: Source, job: Job) -> IndexedSource | None:
         """Revalidate without building. None if a build is due."""
         old, began = self.reload(source), time.monotonic()
-        if old is None or old.head.partial or not _fits(old):
+        if old is None or old.head.partial or not fits(old):
             return None
         if is_current(old, job):
             return old
@@ -156,29 +172,29 @@ class PackCache:
             raise AccessDenied(old.head.refused)
         if check.stale:
             self._note_failure(source, SourceError(check.stale, "unreachable"), began)
-            return self._keep(replace(old, stale=check.stale, loaded_at=time.time()))
+            return self._held.keep(replace(old, stale=check.stale, loaded_at=time.time()))
 
         def confirmed(head: Head) -> Head:
             return replace(head, checked_at=check.checked_at, succeeded_at=time.time(), outdated=False, refused="")
 
-        return self._keep(self._pack_store.amend(old, confirmed))
+        return self._held.keep(self._pack_store.amend(old, confirmed))
 
     def discard(self, pack: str) -> None:
         """Drop a pack that turned out to be damaged, so that it is unpacked or built again."""
         self._pack_store.discard(pack)
-        self._held = {key: indexed for key, indexed in self._held.copy().items() if indexed.head.pack != pack}
+        self._held.drop_damaged(pack)
 
     def remove(self, source: Source) -> None:
         """Give back the room of a source that is gone."""
-        self._held.pop(source.key, None)
+        self._held.drop(source)
         self._pack_store.remove(source)
 
     def _attempt(self, source: Source, job: Job, began: float, *, is_alone: bool) -> _Attempt:
         old = self.reload(source)
-        if old and (is_current(old, job) or _was_just_tried(old, job)):
+        if old and (is_current(old, job) or was_just_tried(old, job)):
             return _Attempt(old)
         takes_outline = source.outline_first and self._orders is not None
-        if old and old.head.partial and takes_outline and _fits(old):
+        if old and old.head.partial and takes_outline and fits(old):
             return _Attempt(old, needs_builder=True)
         failure = self._reason_not_to_wait(source, old, is_alone=is_alone)
         if failure:
@@ -190,12 +206,12 @@ class PackCache:
         try:
             if takes_outline and not has_copy and (outline := self._build_outline(source, soon)):
                 return _Attempt(outline, needs_builder=outline.head.partial)
-            new = self._from_builder(source, soon) or self._refresh(source, soon)
+            new = self._from_builder(source, old, soon) or self._refresh(source, soon)
         except OutOfTime as error:
             return _Attempt(self._after_timeout(source, old, error, job), needs_builder=True)
         except (SourceError, StoreError, Busy) as error:
             self._note_failure(source, error, began)
-            return _Attempt(self._fall_back(source, self._known(source), error))
+            return _Attempt(self._fall_back(source, self._held.readable(source), error))
         return _Attempt(new, needs_builder=bool(new.stale) and time.monotonic() - began > _SLOW_SECONDS)
 
     def _reason_not_to_wait(self, source: Source, old: IndexedSource | None, *, is_alone: bool) -> FailedAttempt | None:
@@ -210,19 +226,19 @@ class PackCache:
             return None
         if failure.ending == "unfinished" and old is None and is_alone:
             return None  # There is nothing else to answer from, and the build may be about to end.
-        lasts = _DOWN_SECONDS if self._orders else _RETRY_SECONDS
+        lasts = _DOWN_SECONDS if self._orders else RETRY_SECONDS
         return failure if 0 <= time.time() - failure.at < lasts else None
 
     def _after_timeout(
         self, source: Source, old: IndexedSource | None, error: OutOfTime, job: Job
     ) -> IndexedSource | DocshelfError:
         if old and not old.head.partial:
-            is_changed = isinstance(error, _StillBuilding) or not _fits(old)
+            is_changed = isinstance(error, _StillBuilding) or not fits(old)
             reason = _REBUILDING if is_changed else f"its site did not confirm it within {REFRESH_SECONDS} seconds"
         else:
             reason = f"{source.id} is still being fetched and indexed; retry shortly"
             with suppress(SourceError, StoreError, Busy):
-                old = old if old and _fits(old) else self._build_outline(source, job)
+                old = old if old and fits(old) else self._build_outline(source, job)
         self._pack_store.heads.note_failure(source, FailedAttempt(time.time(), reason, ending="unfinished"))
         return self._fall_back(source, old, OutOfTime(reason))
 
@@ -237,7 +253,7 @@ class PackCache:
             return AccessDenied(old.head.refused)
         if old.head.partial:
             return old
-        return self._keep(replace(old, stale=str(error), loaded_at=time.time()))
+        return self._held.keep(replace(old, stale=str(error), loaded_at=time.time()))
 
     def _note_failure(self, source: Source, error: DocshelfError, began: float) -> None:
         failure = FailedAttempt(time.time(), str(error))
@@ -249,9 +265,10 @@ class PackCache:
             failure = replace(failure, ending="slow")
         self._pack_store.heads.note_failure(source, failure)
 
-    def _from_builder(self, source: Source, job: Job) -> IndexedSource | None:
+    def _from_builder(self, source: Source, old: IndexedSource | None, job: Job) -> IndexedSource | None:
         """Have another process build a large source, so that the memory is given back afterwards."""
-        if not (self._orders and not self._stores.remote and source.is_large()):
+        is_quick_update = old is not None and can_update(old) and old.pack.characters < _QUICK_UPDATE_CHARACTERS
+        if is_quick_update or self._orders is None or self._stores.remote or not source.is_large():
             return None
         self.build_later([source])
         # Once the builder has started it holds the lock, and `_refresh` waits for that.
@@ -268,85 +285,20 @@ class PackCache:
                 return confirmed
             began = time.monotonic()
             try:
-                built = self._builder.build(source, self._known(source), job)
+                built = self._builder.build(source, self._held.readable(source), job)
             except OutOfTime as error:
                 raise _StillBuilding(str(error)) from error
             assert built is not None
             if built.stale:
                 self._note_failure(source, SourceError(built.stale, "unreachable"), began)
-            return self._keep(built)
+            return self._held.keep(built)
 
     def _build_outline(self, source: Source, job: Job) -> IndexedSource | None:
         # It has a lock of its own, so that it does not wait for the complete build.
         with locked(self._stores.locks, f"{build_lock(source)}/outline", job):
-            indexed = self.held(source) or self._builder.build(source, self._known(source), job, partial=True)
-            return self._keep(indexed) if indexed else None
+            indexed = self.held(source) or self._builder.build(source, self._held.readable(source), job, partial=True)
+            return self._held.keep(indexed) if indexed else None
 
     def _situation(self, source: Source) -> object:
-        indexed = self._held.get(source.key)
+        indexed = self._held.in_memory(source)
         return source.fingerprint(), indexed and (indexed.head.pack, indexed.head.checked_at)
-
-    def _latest(self, source: Source) -> IndexedSource | None:
-        """Where a look at the head is nearly free, a `sync` in another process shows at once."""
-        now = time.monotonic()
-        if now < self._looked_at.get(source.key, 0) + LOOK_AGAIN_SECONDS:
-            return self._in_memory(source)
-        self._looked_at[source.key] = now
-        indexed = self._known(source)
-        if indexed is None or self._stores.remote:
-            return indexed
-        with suppress(StoreError):
-            head = self._pack_store.heads.read(source)
-            if head and head.version != indexed.head.version:
-                return self.reload(source)
-        return indexed
-
-    def _known(self, source: Source) -> IndexedSource | None:
-        indexed = self._in_memory(source)
-        if indexed and not self._pack_store.is_intact(indexed):
-            self._held.pop(source.key, None)
-            return None
-        return indexed
-
-    def _in_memory(self, source: Source) -> IndexedSource | None:
-        """Two sources with one key share a pack, and each is given it under its own id."""
-        indexed = self._held.get(source.key)
-        if indexed and indexed.source is not source:
-            return self._keep(replace(indexed, source=source))
-        return indexed
-
-    def _keep(self, indexed: IndexedSource) -> IndexedSource:
-        self._held[indexed.source.key] = indexed
-        return indexed
-
-
-def is_current(indexed: IndexedSource, job: Job) -> bool:
-    """Whether a pack can be served without a look at its source's origin."""
-    head = indexed.head
-    if head.partial or head.refused or not _fits(indexed):
-        return False
-    if not indexed.source.expires:
-        return True
-    if head.outdated or not job.fresh_after <= head.checked_at <= time.time() + _CLOCK_SLACK_SECONDS:
-        return False
-    has_outage = any(missing.kind == "unreachable" for missing in indexed.pack.missing)
-    return not (has_outage and _is_retry_due(indexed))
-
-
-def _fits(indexed: IndexedSource) -> bool:
-    source = indexed.source
-    return indexed.head.fingerprint == source.fingerprint() and not source.has_changed(indexed.pack)
-
-
-def _was_just_tried(indexed: IndexedSource, job: Job) -> bool:
-    """It is stale, but another attempt so soon would end the same way."""
-    is_recent = indexed.loaded_at >= job.fresh_after and not _is_retry_due(indexed)
-    return bool(indexed.stale) and is_recent and indexed.source.expires and not indexed.head.refused
-
-
-def _is_retry_due(indexed: IndexedSource) -> bool:
-    return not 0 <= time.time() - indexed.loaded_at <= _RETRY_SECONDS
-
-
-def _is_same_check(one: Head, other: Head) -> bool:
-    return (one.pack, one.checked_at) == (other.pack, other.checked_at)

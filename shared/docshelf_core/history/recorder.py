@@ -11,7 +11,7 @@ from dataclasses import asdict, dataclass, field, replace
 from typing import NamedTuple
 
 from docshelf_core.history.ledger import FILE_NAME, Change, Held, Ledger, LedgerDamaged, append
-from docshelf_core.packs.heads import key_digest
+from docshelf_core.packs.heads import family, key_digest
 from docshelf_core.packs.layout import PACK_FORMAT
 from docshelf_core.packs.pack import Pack, PackDamaged
 from docshelf_core.packs.store import IndexedSource, PackStore
@@ -24,6 +24,7 @@ from docshelf_core.store.updating import update_record
 log = logging.getLogger(__name__)
 
 HISTORY_FORMAT = 1
+HISTORY_PREFIX, HISTORY_BLOB_PREFIX = f"{ROOT}history/", "history-"
 _MOST_GAPS = 20
 
 
@@ -47,6 +48,7 @@ class Observation:
     kept_since: float = 0  # When the newest revision that is no longer kept was seen.
     gaps: list[Gap] = field(default_factory=list)
     blobs: list[str] = field(default_factory=list)  # The ledger, once there is one.
+    family: str = ""  # See `heads.family`.
 
     def with_gap(self, start: float, reason: str) -> "Observation":
         return replace(self, gaps=[*self.gaps, Gap(start, time.time(), reason)][-_MOST_GAPS:])
@@ -93,7 +95,7 @@ class History:
                 if stored:
                     last = last.with_gap(0, "the cache's record of earlier history was damaged")
             seen = {"pack": new.name, "builder": _builder(source), "inputs": _digest(new), "seen_at": time.time()}
-            return json.dumps(asdict(self._advance(source, last, new)) | seen).encode()
+            return json.dumps(asdict(self._advance(source, last, new)) | seen | {"family": family(source)}).encode()
 
         written = update_record(self._records, history_record(source.key), advanced)
         if written and source.history_key not in {"", source.key}:
@@ -135,7 +137,7 @@ class History:
     ) -> Observation:
         if not changes and not held:
             return last
-        name = f"history-{os.urandom(12).hex()}"
+        name = f"{HISTORY_BLOB_PREFIX}{os.urandom(12).hex()}"
         with self._blob_cache.workspace() as folder:
             if ledger:
                 with reporting(folder):
@@ -150,7 +152,7 @@ class History:
 
 def history_record(key: str) -> str:
     """The name of the record that holds the history under a source's `key` or `history_key`."""
-    return f"{ROOT}history/{HISTORY_FORMAT}/{key_digest(key)}"
+    return f"{HISTORY_PREFIX}{HISTORY_FORMAT}/{key_digest(key)}"
 
 
 def _parse(record: Record | None) -> Observation | None:

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from typing import Literal
@@ -15,6 +15,8 @@ from docshelf_core.sources.base import Source
 from docshelf_core.store.base import ROOT, Record, Records
 from docshelf_core.store.updating import update_record
 
+HEAD_PREFIX = f"{ROOT}head/"
+FAILURE_PREFIX = "error/"
 # How an attempt ended: it failed at once, it failed after a wait, or its caller could not wait for the end.
 Ending = Literal["quick", "slow", "unfinished"]
 
@@ -59,12 +61,19 @@ class Heads:
     def read(self, source: Source) -> Head | None:
         return _parse(self._records.get(head_key(source)))
 
+    def read_many(self, keys: Sequence[str]) -> dict[str, Head]:
+        """The heads under these keys, by key."""
+        heads = {key: _parse(record) for key, record in self._records.get_many(keys).items()}
+        return {key: head for key, head in heads.items() if head}
+
     def update(self, source: Source, change: Callable[[Head | None], Head | None]) -> Head | None:
         """Store `change(the current head)`. None, with nothing stored, if that gives None."""
 
         def encode(record: Record | None) -> bytes | None:
             head = change(_parse(record))
-            return json.dumps({"head": asdict(head), "blobs": head.blobs}).encode() if head else None
+            if head is None:
+                return None
+            return json.dumps({"head": asdict(head), "blobs": head.blobs, "family": family(source)}).encode()
 
         return _parse(update_record(self._records, head_key(source), encode, time.time() + RETENTION_SECONDS))
 
@@ -103,6 +112,11 @@ def key_digest(key: str) -> str:
     return hashlib.sha256(key.encode()).hexdigest()[:32]
 
 
+def family(source: Source) -> str:
+    """What a source shares with itself under other settings. Its records state it, so that all can be found."""
+    return key_digest(source.history_key or source.key)
+
+
 def build_lock(source: Source) -> str:
     return f"build/{key_digest(source.key)}"
 
@@ -112,8 +126,8 @@ def vectors_lock(source: Source) -> str:
 
 
 def head_key(source: Source) -> str:
-    return f"{ROOT}head/{PACK_FORMAT}/{key_digest(source.key)}"
+    return f"{HEAD_PREFIX}{PACK_FORMAT}/{key_digest(source.key)}"
 
 
 def failure_key(source: Source) -> str:
-    return f"error/{key_digest(source.key)}"
+    return f"{FAILURE_PREFIX}{key_digest(source.key)}"

@@ -1,79 +1,90 @@
 """Reading a pack. Opening one parses nothing; its parts are loaded as they are asked for."""
 
 import json
-from bisect import bisect_left
 from collections.abc import Iterator
-from functools import cached_property, lru_cache, partial
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import tantivy
-
-from docshelf_core.errors import StoreError
 from docshelf_core.formats.markdown.document import Document, Heading, Span
 from docshelf_core.memory import Memory
 from docshelf_core.packs import layout
 from docshelf_core.packs.chunks import Chunk
-from docshelf_core.packs.database import ReadOnlyDatabase
 from docshelf_core.packs.indexing import Traits
+from docshelf_core.packs.merged import MergedPack
+from docshelf_core.packs.pack_database import DatabaseLoader, PackDamaged, PackDatabase
 from docshelf_core.packs.symbols import SymbolTable
+from docshelf_core.packs.term_index import TermIndex, TermIndexes
 from docshelf_core.sources.addresses import page_key
 from docshelf_core.sources.base import Missing, PageInfo, Routes
+from docshelf_core.store.blob_cache import BlobCache
 
-_DOCUMENT_CHARACTERS = 3_000_000  # kept for a caller who pages through documents, or reads their sections
+__all__ = ["Pack", "PackDamaged"]
+
+_DOCUMENT_CHARACTERS = 3_000_000  # These are kept for a caller who pages through documents, or reads their sections.
 _INFO = ", ".join(PageInfo._fields)
-
-
-class PackDamaged(StoreError):
-    def __init__(self, name: str, cause: BaseException) -> None:
-        super().__init__(f"A cached index is damaged ({cause}); call again to have it rebuilt")
-        self.name = name
-
-
-class TermIndex:
-    def __init__(self, folder: Path) -> None:
-        index = tantivy.Index.open(str(folder))
-        index.config_reader("manual")  # it never changes, so no thread need watch it
-        self.schema = index.schema
-        self.searcher = index.searcher()
-        self.size = self.searcher.num_docs
-        self.frequency = lru_cache(4096)(partial(self.searcher.doc_freq, "text"))
+_GONE = "its files are missing or corrupt"
 
 
 class Pack:
-    """Pages are numbered from 0, in the source's order."""
+    """One source's pages, symbols and indexes. Pages are numbered from 0, in the source's order.
 
-    def __init__(self, name: str, folder: Path) -> None:
-        self.name, self.folder = name, folder
-        self._spellings: dict[int, list[str]] = {}
+    It holds no file open itself: it asks the blob cache each time, which bounds what a process has open.
+    Making one, and any method, may raise PackDamaged.
+    """
+
+    def __init__(self, name: str, blob_cache: BlobCache, merged: MergedPack | None = None) -> None:
+        self.name = name
+        self.merged = merged  # A merged pack that has a copy of this one. That copy is read in preference.
+        self._blob_cache, self._loader = blob_cache, DatabaseLoader(name)
         self._infos: dict[int, PageInfo] = {}
         self._documents: Memory[Document] = Memory(_DOCUMENT_CHARACTERS)
-        self._rows = ReadOnlyDatabase(folder / layout.DATABASE, partial(PackDamaged, name)).rows
         summary = self._meta("summary")
         self.title: str = summary["title"]
+        self.tag: int = summary["tag"]  # It marks the source's documents in an index.
         self.page_count: int = summary["pages"]
+        self.slot_count: int = summary["slots"]  # With those of pages that updates have replaced or removed.
         self.characters: int = summary["characters"]
         self.traits = Traits.from_json(summary["traits"])
         self.missing = [Missing._make([*row[:3], tuple(row[3])]) for row in summary["missing"]]
         self.symbols = SymbolTable(self._rows, summary["symbols"])
         self.notes: list[str] = summary["notes"]
 
+    def database(self) -> PackDatabase:
+        database = self.merged.database(self.name) if self.merged else None
+        database = database or self._blob_cache.open(self.name, self._loader)
+        if database is None:
+            raise PackDamaged(self.name, _GONE)
+        return database
+
+    def folder(self) -> Path:
+        """Its own files."""
+        folder = self._blob_cache.folder(self.name)
+        if folder is None:
+            raise PackDamaged(self.name, _GONE)
+        return folder
+
+    @property
+    def indexes(self) -> TermIndexes:
+        """Its own indexes. `WordIndex` searches several packs without opening these for each."""
+        indexes = self._blob_cache.open(self.name, TermIndexes, has_threads=True)
+        if indexes is None:
+            raise PackDamaged(self.name, _GONE)
+        return indexes
+
+    @property
+    def page_index(self) -> TermIndex:
+        return self.indexes.pages
+
+    @property
+    def chunk_index(self) -> TermIndex:
+        return self.indexes.chunks
+
+    def _rows(self, query: str, *values: object) -> list[Any]:
+        return self.database().rows(query, *values)
+
     def _meta(self, key: str) -> Any:
         return json.loads(self._rows("select value from meta where key = ?", key)[0][0])
-
-    def _index(self, name: str) -> TermIndex:
-        try:
-            return TermIndex(self.folder / name)
-        except (ValueError, OSError) as error:
-            raise PackDamaged(self.name, error) from error
-
-    @cached_property
-    def page_index(self) -> TermIndex:
-        return self._index(layout.PAGE_INDEX)
-
-    @cached_property
-    def chunk_index(self) -> TermIndex:
-        return self._index(layout.CHUNK_INDEX)
 
     @cached_property
     def inputs(self) -> dict[str, str]:
@@ -89,7 +100,8 @@ class Pack:
 
     def revisions(self) -> list[str | None]:
         """Each page's `Document.revision`, or None where its text could not be loaded."""
-        return [row[1] if row[0] else None for row in self._rows("select length, revision from pages order by number")]
+        rows = self._rows("select length, revision from pages order by number")
+        return [revision if length else None for length, revision in rows]
 
     def find(self, address: str) -> int | None:
         rows = self._rows("select number from pages where key = ?", page_key(address))
@@ -104,16 +116,17 @@ class Pack:
         return bool(self._rows("select length from pages where number = ?", number)[0][0])
 
     def document(self, number: int) -> Document:
-        if (document := self._documents.get(number)) is None:
-            headings, fences, targets = json.loads(
-                self._rows("select json from structures where number = ?", number)[0][0]
-            )
-            texts = self._rows("select text from chunks where id >= ? and id < ?", *_chunk_ids(number))
+        document = self._documents.get(number)
+        if document is None:
+            (structure,) = self._rows("select json from structures where number = ?", number)[0]
+            headings, fences, targets, searchable = json.loads(structure)
+            texts = self._rows("select text from chunks where id between ? and ?", *layout.chunk_ids(number))
             document = Document(
                 "".join(text for (text,) in texts),
                 list(map(Heading._make, headings)),
                 list(map(Span._make, fences)),
-                dict(zip(targets, map(Span._make, targets.values()), strict=True)),
+                {anchor: Span._make(span) for anchor, span in targets.items()},
+                searchable,
             )
             self._documents.put(number, document, len(document.text))
         return document
@@ -124,17 +137,9 @@ class Pack:
         return Chunk._make(rows[0]) if rows else Chunk("", "", "", "")
 
     def chunks(self, number: int) -> Iterator[tuple[int, Chunk]]:
-        query = "select id, anchor, heading, opening, text from chunks where id >= ? and id < ?"
-        return ((row[0], Chunk._make(row[1:])) for row in self._rows(query, *_chunk_ids(number)))
+        query = "select id, anchor, heading, opening, text from chunks where id between ? and ?"
+        return ((row[0], Chunk._make(row[1:])) for row in self._rows(query, *layout.chunk_ids(number)))
 
     def spellings(self, length: int, start: str = "") -> list[str]:
-        """The source's words of this length and start, as written but in lower case."""
-        if length not in self._spellings:
-            rows = self._rows("select words from spellings where length = ?", length)
-            self._spellings[length] = rows[0][0].split() if rows else []
-        words = self._spellings[length]
-        return words[bisect_left(words, start) : bisect_left(words, start + "\uffff")] if start else words
-
-
-def _chunk_ids(number: int) -> tuple[int, int]:
-    return number << layout.PAGE_SHIFT, (number + 1) << layout.PAGE_SHIFT
+        """Words of this length and start, in lower case. After an update, some may no longer be on any page."""
+        return self.database().spellings(length, start)

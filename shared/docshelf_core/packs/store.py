@@ -2,20 +2,23 @@
 
 import logging
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
-from weakref import WeakKeyDictionary, WeakValueDictionary
+from weakref import WeakValueDictionary
 
 from docshelf_core.errors import FailureKind, StoreError
 from docshelf_core.job import Job
 from docshelf_core.packs.heads import Head, Heads
+from docshelf_core.packs.merged import MOST_UNMERGED, MergedPack, MergedPacks
 from docshelf_core.packs.pack import Pack, PackDamaged
 from docshelf_core.sources.base import Part, Snapshot, Source
+from docshelf_core.store.base import Stores
 from docshelf_core.store.blob_cache import BlobCache
-from docshelf_core.store.manifest import Watch
 
 log = logging.getLogger(__name__)
+
+_DOWNLOADS = 16  # At once.
 
 
 @dataclass(frozen=True)
@@ -56,10 +59,10 @@ class Opened(NamedTuple):
 class PackStore:
     """Gives the stored packs, opening each once however many sources and calls use it."""
 
-    def __init__(self, heads: Heads, blob_cache: BlobCache) -> None:
-        self.heads, self._blob_cache = heads, blob_cache
+    def __init__(self, stores: Stores, blob_cache: BlobCache) -> None:
+        self.heads, self.merged = Heads(stores.records), MergedPacks(stores.records, blob_cache)
+        self._blob_cache, self._is_remote = blob_cache, stores.remote
         self._open: WeakValueDictionary[str, Pack] = WeakValueDictionary()
-        self._watches: WeakKeyDictionary[Pack, dict[str, Watch]] = WeakKeyDictionary()
 
     def load(self, source: Source) -> IndexedSource | None:
         """What the store has. None where there is no head, or its pack is missing or corrupt."""
@@ -67,41 +70,64 @@ class PackStore:
         pack = self.open(head.pack) if head else None
         return IndexedSource(source, pack, head) if head and pack else None
 
-    def open(self, name: str) -> Pack | None:
+    def open(self, name: str, merged: MergedPack | None = None) -> Pack | None:
         """None if it is missing or corrupt."""
         pack = self._open.get(name)
-        if pack and self._watches[pack][name].holds():
+        if pack and self.is_readable(pack):
             return pack
-        try:
-            if folder := self._blob_cache.folder(name):
-                pack = Pack(name, folder)
-                self._watches[pack] = {name: self._blob_cache.watch(name)}
-                self._open[name] = pack
+        for _attempt in range(2):
+            try:
+                pack = self._open[name] = Pack(name, self._blob_cache, merged)
+            except PackDamaged as damage:
+                self.discard(damage.name)
+                if damage.name == name:
+                    break
+            else:
                 return pack
-        except PackDamaged:
-            self.discard(name)
         return None
 
-    def is_intact(self, indexed: IndexedSource) -> bool:
-        """Whether its files are as they were. Damaged ones give wrong answers, or end the process."""
-        watches = self._watches.setdefault(indexed.pack, {})
-        for name in indexed.head.blobs:
-            if name not in watches:
-                watches[name] = self._blob_cache.watch(name)
-        if all(watches[name].holds() for name in indexed.head.blobs):
-            return True
-        self._open.pop(indexed.pack.name, None)
-        return False
+    def open_many(self, names: Sequence[str]) -> dict[str, Pack]:
+        """The packs that are not missing or corrupt. Many are read from a merged pack, where there is one."""
+        merged = None
+        if len(names) > MOST_UNMERGED:
+            self.merged.refresh()
+            merged = self.merged.best_for(names)
+        packs = {name: self.open(name, merged) for name in names if merged and name in merged.members}
+        others = [name for name in names if name not in packs]
+        if self._is_remote and len(others) > 1:
+            from concurrent.futures import ThreadPoolExecutor
 
-    def save(self, name: str, snapshot: Snapshot, job: Job) -> tuple[Pack, str]:
+            with ThreadPoolExecutor(_DOWNLOADS) as pool:
+                packs.update(zip(others, pool.map(self.open, others), strict=True))
+        else:
+            packs.update((name, self.open(name)) for name in others)
+        return {name: pack for name, pack in packs.items() if pack}
+
+    def use_merged(self, packs: Sequence[Pack]) -> None:
+        """Have these packs read from the best merged pack that there now is for them."""
+        self.merged.refresh()
+        merged = self.merged.best_for([pack.name for pack in packs])
+        for pack in packs:
+            if merged and pack.name in merged.members:
+                pack.merged = merged
+
+    def is_readable(self, pack: Pack) -> bool:
+        try:
+            pack.database()
+        except StoreError:
+            return False
+        return True
+
+    def save(self, source: Source, name: str, snapshot: Snapshot, job: Job, earlier: Pack | None) -> tuple[Pack, str]:
         """Write a pack. If the store fails, the local copy is still returned, with the reason."""
         from docshelf_core.packs.writer import write_pack
 
         unsaved = ""
         with self._blob_cache.workspace() as folder:
-            write_pack(snapshot, folder, job)
+            is_update = write_pack(source, snapshot, folder, job, earlier)
             try:
-                self._blob_cache.publish(name, folder)
+                # Compressing would cost more than all the rest of an update.
+                self._blob_cache.publish(name, folder, compress=self._is_remote or not is_update)
             except StoreError as error:
                 unsaved = str(error)
         self._open.pop(name, None)
@@ -109,6 +135,11 @@ class PackStore:
         if pack is None:
             raise StoreError(unsaved or "The cache lost a pack as it was written; check the cache folder's disk")
         return pack, unsaved
+
+    def release_replaced(self, old: Head, new: Head) -> None:
+        """Give back the room of the blobs that a head named, and no longer does."""
+        for name in set(old.blobs).difference(new.blobs):
+            self._blob_cache.release(name)
 
     def amend(self, indexed: IndexedSource, change: Callable[[Head], Head]) -> IndexedSource:
         """Change the head, unless it has moved on to another pack. If the store fails, change it in memory only."""
@@ -126,6 +157,7 @@ class PackStore:
     def discard(self, name: str) -> None:
         """Drop a damaged local copy, so that it is unpacked or built again."""
         self._open.pop(name, None)
+        self.merged.mark_lost(name)
         self._blob_cache.discard(name)
 
     def remove(self, source: Source) -> None:

@@ -1,105 +1,169 @@
-"""Compiling a snapshot into a pack's folder."""
+"""Compiling a snapshot into a pack's folder, from nothing or as an update of the source's last pack."""
 
 import hashlib
 import json
 import sqlite3
+from collections.abc import Iterable, Iterator
 from contextlib import closing
 from itertools import groupby
 from pathlib import Path
-
-import tantivy
+from typing import NamedTuple
 
 from docshelf_core.errors import StoreError
 from docshelf_core.job import Job
 from docshelf_core.packs import layout
 from docshelf_core.packs.chunks import chunks_of
+from docshelf_core.packs.index_writer import IndexWriter
 from docshelf_core.packs.indexing import PageIndexer
+from docshelf_core.packs.pack import Pack
 from docshelf_core.packs.symbols import write_symbols
 from docshelf_core.sources.addresses import page_key
 from docshelf_core.sources.base import Page, Snapshot, Source
 
-_INDEX_HEAP_BYTES = 50_000_000
+# Deleted documents still count in an index's statistics, so past this share of them everything is indexed again.
+_MOST_DELETED = 0.2
+
+
+class _PageRow(NamedTuple):
+    """A page, with what the database stores of it besides its text."""
+
+    page: Page
+    key: str
+    structure: str
+    digest: str  # It differs if anything about the page does.
+
+
+class _EarlierPage(NamedTuple):
+    """Where an unchanged page is in the earlier pack."""
+
+    number: int
+    slot: int
+
+
+class _Update(NamedTuple):
+    """The earlier pack, and the pages that can be taken from it."""
+
+    pack: Pack
+    folder: Path
+    unchanged: dict[str, _EarlierPage]  # By `_PageRow.digest`.
+    deleted_slots: list[int]
 
 
 def pack_name(source: Source, fingerprint: str, snapshot: Snapshot, *, partial: bool) -> str:
     identity = [layout.PACK_FORMAT, source.key, fingerprint, partial, sorted(snapshot.inputs.items()), snapshot.missing]
-    return "pack-" + hashlib.sha256(json.dumps(identity).encode()).hexdigest()[:32]
+    return layout.PACK_PREFIX + hashlib.sha256(json.dumps(identity).encode()).hexdigest()[:32]
 
 
-def write_pack(snapshot: Snapshot, folder: Path, job: Job) -> None:
+def write_pack(source: Source, snapshot: Snapshot, folder: Path, job: Job, earlier: Pack | None = None) -> bool:
+    """Returns whether it was written as an update of `earlier`, for which only the changed pages are indexed."""
+    pages, rows, update = snapshot.pages, [], None
+    if earlier:
+        pages = list(pages)
+        rows = list(_rows(pages))
+        update = _plan_update(earlier, rows)
+    indexer = PageIndexer(update.pack.traits if update else None)
+    tag = int.from_bytes(hashlib.sha256(source.key.encode()).digest()[:7])
     try:
-        with closing(sqlite3.connect(folder / layout.DATABASE)) as database:
-            database.executescript("pragma journal_mode=off; pragma synchronous=off;" + layout.TABLES)
-            writer = _Writer(database, folder)
-            for page in writer.indexer.read_ahead(snapshot.pages):
+        with closing(sqlite3.connect((folder / layout.DATABASE).as_uri(), uri=True)) as database:
+            writer = _Writer(database, folder, tag, indexer, update)
+            for done, row in enumerate(rows if update else _rows(indexer.read_ahead(pages)), 1):
                 job.check()
-                writer.add(page)
-                job.progress(writer.count, None, "indexing pages")
+                writer.add(row)
+                job.progress(done, None, "indexing pages")
             writer.finish(snapshot)
     except (OSError, sqlite3.OperationalError) as error:
         raise StoreError(f"Cannot write a pack in {folder.parent}: {error}") from error
+    return update is not None
 
 
-class _Index:
-    def __init__(self, folder: Path, index_option: str) -> None:
-        schema = tantivy.SchemaBuilder()
-        schema.add_text_field("text", tokenizer_name="whitespace", index_option=index_option)
-        schema.add_unsigned_field("id", fast=True)
-        folder.mkdir()
-        try:
-            self._writer = tantivy.Index(schema.build(), str(folder)).writer(_INDEX_HEAP_BYTES, num_threads=1)
-        except ValueError as error:  # how tantivy reports a failed write
-            raise OSError(error) from error
+def write_spellings(database: sqlite3.Connection, words: Iterable[str]) -> None:
+    database.execute("create table spellings (length integer primary key, words text)")
+    by_length = groupby(sorted(sorted(words), key=len), key=len)
+    database.executemany("insert into spellings values (?,?)", [(length, " ".join(each)) for length, each in by_length])
 
-    def add(self, number: int, *texts: str) -> None:
-        document = tantivy.Document()
-        document.add_unsigned("id", number)
-        for text in texts:
-            document.add_text("text", text)
-        try:
-            self._writer.add_document(document)
-        except ValueError as error:
-            raise OSError(error) from error
 
-    def finish(self) -> None:
-        try:
-            self._writer.commit()
-            self._writer.wait_merging_threads()
-        except ValueError as error:
-            raise OSError(error) from error
+def _rows(pages: Iterable[Page]) -> Iterator[_PageRow]:
+    """Of several pages with one address, only the first is kept."""
+    keys = set()
+    for page in pages:
+        info, document = page
+        key = page_key(info.url)
+        if key not in keys:
+            keys.add(key)
+            parts = [document.headings, document.fences, document.targets, document.searchable]
+            structure = json.dumps(parts, separators=(",", ":"))
+            described = json.dumps([info, len(document.text), document.revision]) + structure
+            yield _PageRow(page, key, structure, hashlib.sha256(described.encode()).hexdigest()[:24])
+
+
+def _plan_update(earlier: Pack, rows: list[_PageRow]) -> _Update | None:
+    """None if so much has changed that the indexes should be made anew."""
+    digests = {row.digest for row in rows}
+    unchanged, deleted_slots = {}, []
+    for digest, number, slot in earlier.database().rows("select digest, number, slot from pages"):
+        if digest in digests:
+            unchanged[digest] = _EarlierPage(number, slot)
+        else:
+            deleted_slots.append(slot)
+    if len(unchanged) < (1 - _MOST_DELETED) * max(earlier.slot_count, len(rows)):
+        return None
+    return _Update(earlier, earlier.folder(), unchanged, deleted_slots)
 
 
 class _Writer:
-    def __init__(self, database: sqlite3.Connection, folder: Path) -> None:
-        self.count = 0
-        self._characters = 0
-        self._database = database
-        self._keys: set[str] = set()
-        self.indexer = PageIndexer()
-        self._pages = _Index(folder / layout.PAGE_INDEX, "freq")
-        self._chunks = _Index(folder / layout.CHUNK_INDEX, "position")
+    """The database is always written anew. An update copies the indexes, and changes the copies.
 
-    def add(self, page: Page) -> None:
-        info, document = page
-        key, number = page_key(info.url), self.count
-        if key in self._keys:
-            return
-        self._keys.add(key)
-        self.count += 1
+    An index knows a page by its slot. An unchanged page keeps its slot, whatever its new number.
+    """
+
+    def __init__(
+        self, database: sqlite3.Connection, folder: Path, tag: int, indexer: PageIndexer, update: _Update | None
+    ) -> None:
+        self._database, self._tag, self._indexer, self._update = database, tag, indexer, update
+        self._page_count = self._characters = 0
+        self._numbers = [0] * update.pack.slot_count if update else []  # The number of the page in each slot.
+        database.executescript("pragma journal_mode=off; pragma synchronous=off;" + layout.TABLES)
+        earlier = update.folder if update else None
+        self._pages = IndexWriter(folder, layout.PAGE_INDEX, tag, earlier)
+        self._chunks = IndexWriter(folder, layout.CHUNK_INDEX, tag, earlier)
+        if update:
+            database.execute("attach ? as earlier", [f"{(update.folder / layout.DATABASE).as_uri()}?immutable=1"])
+            for slot in update.deleted_slots:
+                self._pages.delete(slot, slot)
+                self._chunks.delete(*layout.chunk_ids(slot))
+
+    def add(self, row: _PageRow) -> None:
+        number, (info, document) = self._page_count, row.page
+        self._page_count += 1
         self._characters += len(document.text)
-        self.indexer.observe(number, page)
-        chunks = list(chunks_of(document))
-        structure = json.dumps([document.headings, document.fences, document.targets], separators=(",", ":"))
-        row = (number, key, *info, len(document.text), document.revision)
-        self._database.execute("insert into pages values (?,?,?,?,?,?,?,?,?,?,?)", row)
-        self._database.execute("insert into structures values (?,?)", (number, structure))
-        chunk_rows = [(chunk_id, *chunk) for chunk_id, chunk in enumerate(chunks, number << layout.PAGE_SHIFT)]
-        self._database.executemany("insert into chunks values (?,?,?,?,?)", chunk_rows)
+        self._indexer.observe(number, row.page)
+        unchanged = self._update.unchanged.get(row.digest) if self._update else None
+        slot = self._copy_chunks(unchanged, number) if unchanged else self._index(row.page, number)
+        values = (number, row.key, *info, len(document.text), document.revision, row.digest, slot)
+        self._database.execute("insert into pages values (?,?,?,?,?,?,?,?,?,?,?,?,?)", values)
+        self._database.execute("insert into structures values (?,?)", (number, row.structure))
 
-        terms = self.indexer.terms(number, page, chunks)
-        for chunk_id, texts in terms.chunks.items():
-            self._chunks.add(chunk_id, *texts)
-        self._pages.add(number, *terms.page)
+    def _copy_chunks(self, earlier: _EarlierPage, number: int) -> int:
+        """Returns the page's slot."""
+        query = """insert into chunks select id + ?, anchor, heading, opening, text
+            from earlier.chunks where id between ? and ?"""
+        shift = (number - earlier.number) << layout.PAGE_SHIFT
+        self._database.execute(query, (shift, *layout.chunk_ids(earlier.number)))
+        self._numbers[earlier.slot] = number
+        return earlier.slot
+
+    def _index(self, page: Page, number: int) -> int:
+        """Store and index a page's chunks. Returns its slot."""
+        slot = len(self._numbers)
+        self._numbers.append(number)
+        chunks = list(chunks_of(page.document))
+        rows = [(chunk_id, *chunk) for chunk_id, chunk in enumerate(chunks, number << layout.PAGE_SHIFT)]
+        self._database.executemany("insert into chunks values (?,?,?,?,?)", rows)
+        terms = self._indexer.terms(slot, page, chunks)
+        self._pages.add(slot, terms.page)
+        for stored_id, texts in terms.chunks.items():
+            self._chunks.add(stored_id, texts)
+        return slot
 
     def finish(self, snapshot: Snapshot) -> None:
         symbols = write_symbols(self._database, snapshot.symbols)
@@ -107,16 +171,18 @@ class _Writer:
             "title": snapshot.title,
             "missing": snapshot.missing,
             "notes": snapshot.notes,
+            "tag": self._tag,
             "symbols": symbols,
-            "pages": self.count,
-            "traits": self.indexer.traits().as_json(),
+            "pages": self._page_count,
+            "slots": len(self._numbers),
+            "traits": self._indexer.traits().as_json(),
             "characters": self._characters,
         }
         meta = {"summary": summary, "inputs": dict(snapshot.inputs), "routes": dict(snapshot.routes)}
-        self._database.executemany("insert into meta values (?,?)", [(k, json.dumps(v)) for k, v in meta.items()])
-        by_length = groupby(sorted(sorted(self.indexer.spellings), key=len), key=len)
-        rows = [(length, " ".join(words)) for length, words in by_length]
-        self._database.executemany("insert into spellings values (?,?)", rows)
+        for key, value in meta.items():
+            self._database.execute("insert into meta values (?,?)", (key, json.dumps(value)))
+        earlier_spellings = self._update.pack.database().all_spellings() if self._update else []
+        write_spellings(self._database, {*earlier_spellings, *self._indexer.spellings})
         self._database.commit()
-        self._pages.finish()
-        self._chunks.finish()
+        for index in (self._pages, self._chunks):
+            index.finish(self._numbers if self._update else [])

@@ -7,11 +7,11 @@ from operator import attrgetter
 
 from docshelf_core.packs.layout import PAGE_SHIFT
 from docshelf_core.packs.store import IndexedSource
-from docshelf_core.search import lexical
 from docshelf_core.search.coverage import Needles, coverage, needles_of
 from docshelf_core.search.likeness import Similar
 from docshelf_core.search.query import Query, parse_query
 from docshelf_core.search.semantic import SemanticSearch
+from docshelf_core.search.word_index import Scored, WordIndex
 from docshelf_core.sources.base import PageInfo
 
 CHUNK_SHARE = 0.5
@@ -61,14 +61,15 @@ def rank(
     favour: Collection[str] = (),
 ) -> Ranking:
     """The best pages for a query. Without `meaning`, by words alone. Sources in `favour` rank higher."""
-    query = parse_query(text, [indexed.pack for indexed in indexed_sources])
+    index = WordIndex([indexed.pack for indexed in indexed_sources])
+    query = parse_query(text, index)
     weights = query.weights
-    by_chunk = lexical.rarities([indexed.pack.chunk_index for indexed in indexed_sources], weights)
+    by_chunk = index.rarities(weights)
     rarity = {term: by_chunk[term] * weight for term, weight in weights.items()}
     ranking = Ranking([], query, needles_of(rarity))
     if not weights:
         return ranking
-    hits = _by_words(indexed_sources, query, by_chunk, limit)
+    hits = _by_words(indexed_sources, query, index, limit)
     leaders = _best_first(hits.values())[:3]
     covered = _coverage(ranking.needles, leaders[:1])
     unknown = sum(rarity[word.term] for word in query.unknown_names) / sum(rarity[word.term] for word in query.words)
@@ -93,13 +94,10 @@ def _best_first(hits: Iterable[Hit]) -> list[Hit]:
     return sorted(hits, key=attrgetter("score"), reverse=True)
 
 
-def _by_words(indexed_sources: Sequence[IndexedSource], query: Query, by_chunk: dict[str, float], limit: int) -> Hits:
+def _by_words(indexed_sources: Sequence[IndexedSource], query: Query, index: WordIndex, limit: int) -> Hits:
     depth = max(_CANDIDATES, limit * 2)
-    page_indexes = [indexed.pack.page_index for indexed in indexed_sources]
-    chunk_indexes = [indexed.pack.chunk_index for indexed in indexed_sources]
-    chunks = lexical.best(chunk_indexes, query, by_chunk, depth * 2, range(len(indexed_sources)), phrases=True)
-    among = sorted({position for _, position, _ in chunks})  # a source with no good chunk has no good page
-    pages = lexical.best(page_indexes, query, lexical.rarities(page_indexes, by_chunk), depth, among)
+    chunks = index.best_chunks(query.weights, query.phrases, depth * 2)
+    pages = index.best_pages(query.weights, depth)
     hits: Hits = {}
     for score, position, chunk_id in chunks:
         key = (position, chunk_id >> PAGE_SHIFT)
@@ -116,7 +114,7 @@ def _by_words(indexed_sources: Sequence[IndexedSource], query: Query, by_chunk: 
     return hits
 
 
-def _floor(found: list[lexical.Scored], depth: int) -> float:
+def _floor(found: list[Scored], depth: int) -> float:
     """A fair guess at the score of what fell just off the end of a full list."""
     return 0.8 * found[-1][0] if len(found) >= depth else 0
 
@@ -143,7 +141,8 @@ def _add_meaning(hits: Hits, indexed_sources: Sequence[IndexedSource], similar: 
         hit = hits[key]
         hit.score = (1 - share) * hit.score + share * similarity
         best = max(hit.chunks.values(), default=1)
-        hit.chunks[chunk_id] = hit.chunks.get(chunk_id, 0.7 * best) + MEANING_IN_CHUNKS * best
+        if chunk_id is not None:
+            hit.chunks[chunk_id] = hit.chunks.get(chunk_id, 0.7 * best) + MEANING_IN_CHUNKS * best
 
 
 def _standing(hit: Hit, query: Query) -> float:

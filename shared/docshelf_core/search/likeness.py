@@ -1,12 +1,14 @@
-"""How near a page is to a query in meaning. Apart from `vectors`, so that naming it does not load numpy."""
+"""How near a page is to a query in meaning. It is apart from `vectors`, so that naming it does not load numpy."""
 
 from typing import NamedTuple
 
 
 class Likeness(NamedTuple):
-    scaled: float  # the mean page is 0, the nearest 1
-    nearest: float  # the cosine of its nearest chunk
-    chunk: int
+    """One page's nearness to a query."""
+
+    scaled: float  # The mean page is 0, and the nearest 1.
+    nearest: float  # The cosine of its nearest vector.
+    chunk: int | None  # The chunk with that vector. None while the page has only one vector for all of its text.
 
 
-Similar = dict[tuple[int, int], Likeness]  # by a volume's position and a page's number
+Similar = dict[tuple[int, int], Likeness]  # By a pack's position and a page's number.

@@ -1,17 +1,20 @@
 """A query's words as weighted terms, with typos corrected against the sources' own spellings."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import pairwise
 
-from docshelf_core.packs.pack import Pack
 from docshelf_core.packs.page_kinds import asks_about_change
 from docshelf_core.packs.terms import Unit, units
-from docshelf_core.search.spelling import correction, frequency, is_ordinary
+from docshelf_core.search.spelling import correction, is_ordinary
+from docshelf_core.search.word_index import Phrases, WordIndex
 
 MAX_WORDS = 32
 PART_WEIGHT = 0.3
+PAIR_WEIGHT = 0.15
+QUOTE_WEIGHT = 1.5  # The whole query word for word, as when an error message is pasted.
+_SHORTEST_QUOTE = 4
 _REQUEST = re.compile(r"(?i)^(?:please )?(?:(?:show|tell|give) me|find (?:the )?(?:docs|documentation) \w+) (?=\w)")
 _ACRONYM = re.compile(r"\b[A-Z]{2,6}\b")
 _FUNCTION_WORDS = """
@@ -40,6 +43,14 @@ class Query:
         return parts | {word.term: 1.0 for word in self.words}
 
     @property
+    def phrases(self) -> Phrases:
+        """Runs of terms as the index would hold them, where an identifier's parts follow it."""
+        runs: dict[tuple[str, ...], float] = {(a.term, *a.parts, b.term): PAIR_WEIGHT for a, b in pairwise(self.words)}
+        if len(self.spoken) >= _SHORTEST_QUOTE:
+            runs[tuple(term for unit in self.spoken for term in (unit.term, *unit.parts))] = QUOTE_WEIGHT
+        return runs
+
+    @property
     def is_english_prose(self) -> bool:
         """What the model can read: not a lone identifier, and not wholly in another script."""
         is_identifier = len(self.text.split()) == 1 and any(word.is_code for word in self.words)
@@ -59,15 +70,15 @@ def _content(spoken: list[Unit]) -> list[Unit]:
     return ([unit for unit in spoken if unit.spelling not in STOP_WORDS] or spoken)[:MAX_WORDS]
 
 
-def parse_query(text: str, packs: Sequence[Pack]) -> Query:
+def parse_query(text: str, index: WordIndex) -> Query:
     def unknown(words: list[Unit]) -> list[Unit]:
-        return [word for word in words if not frequency(word.term, packs)]
+        return [word for word in words if not index.frequency(word.term)]
 
     text = _REQUEST.sub("", text)
     words = _content(spoken := units(text))
     lacking = unknown(words)
     acronyms = [] if not lacking or text.isupper() else [word.lower() for word in _ACRONYM.findall(text)]
-    mended = {word.spelling: correction(word.spelling, packs) for word in lacking if word.spelling not in acronyms}
+    mended = {word.spelling: correction(word.spelling, index) for word in lacking if word.spelling not in acronyms}
     corrections = {wrong: right for wrong, right in mended.items() if right}
     if corrections:
         text = re.sub(r"\w+", lambda match: corrections.get(match[0].lower(), match[0]), text)

@@ -1,13 +1,12 @@
 """Telling a typo from a word that the docs lack, and correcting it against the sources' own spellings."""
 
 from bisect import bisect
-from collections.abc import Sequence
 from functools import cache
 from itertools import chain
 from pathlib import Path
 
-from docshelf_core.packs.pack import Pack
 from docshelf_core.packs.terms import stem
+from docshelf_core.search.word_index import WordIndex
 
 _SHORTEST = 4
 _TWO_EDITS_FROM = 8
@@ -24,11 +23,7 @@ def is_ordinary(word: str) -> bool:
     return len(word) < _SHORTEST or f" {word} " in _english()[bisect(_english(), f" {word}!") - 1]
 
 
-def frequency(term: str, packs: Sequence[Pack]) -> int:
-    return sum([pack.chunk_index.frequency(term) for pack in packs])
-
-
-def correction(word: str, packs: Sequence[Pack]) -> str | None:
+def correction(word: str, index: WordIndex) -> str | None:
     """The commonest of the nearest spellings of a word in lower case. A swap of two letters is one edit."""
     if not (word.isascii() and word.replace("_", "").isalpha()) or is_ordinary(word):
         return None
@@ -38,10 +33,9 @@ def correction(word: str, packs: Sequence[Pack]) -> str | None:
     for edits in (1, 2) if len(word) >= _TWO_EDITS_FROM else (1,):
         sizes = range(len(word) - edits, len(word) + edits + 1)
         # Two edits that also change the first letter make another word more often than they mend one.
-        known = list(
-            chain.from_iterable(pack.spellings(size, word[0] * (edits - 1)) for pack in packs for size in sizes)
-        )
+        known = list(chain.from_iterable(index.spellings(size, word[0] * (edits - 1)) for size in sizes))
         near = {each for each, _, _ in process.extract(word, known, scorer=OSA.distance, score_cutoff=edits, limit=50)}
-        if near:
-            return max(sorted(near), key=lambda spelling: frequency(stem(spelling.replace("_", "")), packs))
+        counts = {spelling: index.frequency(stem(spelling.replace("_", ""))) for spelling in sorted(near)}
+        if any(counts.values()):
+            return max(counts, key=counts.__getitem__)
     return None

@@ -10,7 +10,8 @@ from tantivy import Query as Match
 
 from docshelf_core.packs.chunks import Chunk
 from docshelf_core.packs.layout import PAGE_SHIFT
-from docshelf_core.packs.pack import Pack, TermIndex
+from docshelf_core.packs.pack import Pack
+from docshelf_core.packs.term_index import TermIndex
 from docshelf_core.packs.terms import stem, units, without_markup
 from docshelf_core.search.query import content_words
 from docshelf_core.sources.base import PageInfo
@@ -155,8 +156,7 @@ def _holding(index: TermIndex, topic: Topic, limit: int) -> list[int]:
         (Occur.Must if term in topic.required else Occur.Should, Match.term_query(index.schema, "text", term, "freq"))
         for term in topic.words
     ]
-    hits = index.searcher.search(Match.boolean_query(clauses), limit, False).hits
-    return index.searcher.fast_field_values("id", [address for _, address in hits])  # type: ignore[return-value]
+    return [match.id for match in index.search(Match.boolean_query(clauses), limit)]
 
 
 def terms_of(markdown: str) -> Iterator[str]:

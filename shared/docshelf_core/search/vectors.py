@@ -1,100 +1,85 @@
-"""A pack's chunks as int8 vectors, and how near each page is to a query."""
+"""Stored vectors, and how near each page is to a query.
 
-import hashlib
-import re
-from collections.abc import Sequence
+A vector's id is its chunk's id. In a merged pack, the bits above that say which member it comes from.
+"""
+
+import json
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from docshelf_core.job import Job
-from docshelf_core.packs.chunks import Chunk
 from docshelf_core.packs.layout import PAGE_SHIFT
-from docshelf_core.packs.pack import Pack
-from docshelf_core.packs.terms import without_markup
-from docshelf_core.search.embedder import Embedder, Vector
 from docshelf_core.search.likeness import Likeness, Similar
 
-MAX_VECTORS = 9000  # about four minutes of CPU
-_SCALE = 127 / 0.4  # no component of a unit vector of this many dimensions comes near 0.4
+SCALE = 127 / 0.4  # Vectors are stored as int8. No component of a unit vector this long comes near 0.4.
+WHOLE_PAGE = (1 << PAGE_SHIFT) - 1  # In place of a chunk's place on its page, for a vector of the whole page.
+MEMBER_SHIFT = 48
+MEMBERS_FILE = "members.json"
 _NEAREST_PAGES = 15
-_CODE = re.compile(r"^ *(`{3,}|~{3,}).*?(?:^ *\1|\Z)", re.MULTILINE | re.DOTALL)
-_DECORATION = re.compile(r"^#+ .*|[*`|#>\[\]\\]+|-{3,}", re.MULTILINE)
 
-
-def _prose(chunk: Chunk) -> str:
-    text = _CODE.sub(" ", f"{chunk.opening}\n{chunk.text}")
-    return " ".join(_DECORATION.sub(" ", without_markup(text)).split())[:700]
-
-
-def _texts(pack: Pack) -> dict[int, str]:
-    """What to embed, by chunk id. Past the cap, every page's first chunks come before any page's later ones."""
-    depth = max(3, 8 * MAX_VECTORS // pack.page_count)
-    ranked = []
-    for number, info in enumerate(pack.pages):
-        turn = 0
-        for chunk_id, chunk in pack.chunks(number):
-            if (prose := _prose(chunk)) or not turn:
-                ranked.append((turn, chunk_id, f"{info.title}. {chunk.heading}. {prose or info.description}"))
-                if (turn := turn + 1) == depth or number in pack.traits.link_lists:
-                    break
-    return dict(sorted((chunk_id, text) for _, chunk_id, text in sorted(ranked)[:MAX_VECTORS]))
-
-
-def write_vectors(pack: Pack, embedder: Embedder, earlier: Path | None, folder: Path, job: Job) -> None:
-    texts = _texts(pack)
-    hashes = [int.from_bytes(hashlib.sha256(text.encode()).digest()[:7]) for text in texts.values()]
-    known = (
-        dict(zip(np.load(earlier / "hashes.npy").tolist(), np.load(earlier / "chunks.npy"), strict=True))
-        if earlier
-        else {}
-    )
-    for done, (digest, text) in enumerate(zip(hashes, texts.values(), strict=True), 1):
-        if digest not in known:
-            job.check()
-            known[digest] = np.clip(np.rint(embedder.embed(text) * _SCALE), -127, 127).astype(np.int8)
-        job.progress(done, len(texts), "embedding")
-    chunks, ids = np.array([known[digest] for digest in hashes]), np.array(list(texts), dtype=np.int64)
-    _, starts = np.unique(ids >> PAGE_SHIFT, return_index=True)
-    sums = np.add.reduceat(chunks.astype(np.float32), starts)
-    arrays = {"chunks": chunks, "ids": ids, "hashes": np.array(hashes), "starts": starts}
-    for name, array in (arrays | {"pages": sums / np.linalg.norm(sums, axis=1, keepdims=True)}).items():
-        np.save(folder / f"{name}.npy", array)
+Vector = NDArray[np.float32]
 
 
 class Vectors:
+    """The vectors of a pack or of a merged pack. Each page has a row, with the mean of its vectors."""
+
+    OPEN_FILES = 2
+
     def __init__(self, folder: Path) -> None:
         self.chunks = np.asarray(np.load(folder / "chunks.npy", mmap_mode="r"))
         self.pages = np.asarray(np.load(folder / "pages.npy", mmap_mode="r"))
-        self.ids = np.load(folder / "ids.npy")
+        self._ids = np.load(folder / "ids.npy")
         starts = np.load(folder / "starts.npy")
-        self.bounds: list[int] = [*starts.tolist(), len(self.ids)]
-        self.numbers: list[int] = (self.ids[starts] >> PAGE_SHIFT).tolist()
-        self.rows = {number: row for row, number in enumerate(self.numbers)}
+        self._bounds: list[int] = [*starts.tolist(), len(self._ids)]
+        self.row_members = self._ids[starts] >> MEMBER_SHIFT
+        numbers = (self._ids[starts] & ((1 << MEMBER_SHIFT) - 1)) >> PAGE_SHIFT
+        self.row_pages: list[tuple[int, int]] = list(zip(self.row_members.tolist(), numbers.tolist(), strict=True))
+        self.rows = {page: row for row, page in enumerate(self.row_pages)}
+        self.members: dict[str, int] = {}  # In a merged pack, by the blob that each was copied from.
+        if (folder / MEMBERS_FILE).exists():
+            self.members = json.loads((folder / MEMBERS_FILE).read_bytes())
 
-    def best_chunk(self, row: int, query: Vector) -> tuple[float, int]:
-        start = self.bounds[row]
-        scores = self.chunks[start : self.bounds[row + 1]].dot(query)
+    def nearest_chunk(self, row: int, query: Vector) -> tuple[float, int | None]:
+        start = self._bounds[row]
+        scores = self.chunks[start : self._bounds[row + 1]].dot(query)
         best = scores.argmax()
-        return scores.item(best) / _SCALE, self.ids.item(start + best)
+        cosine, chunk_id = scores.item(best) / SCALE, self._ids.item(start + best) % (1 << MEMBER_SHIFT)
+        if chunk_id & WHOLE_PAGE == WHOLE_PAGE:
+            return cosine, None
+        return cosine, chunk_id
 
 
-def similarities(opened: Sequence[Vectors | None], query: Vector, candidates: Sequence[tuple[int, int]]) -> Similar:
-    """Half a page's mean vector and half its best chunk. Chunks are compared only for pages that may be listed."""
-    packs = {position: vectors for position, vectors in enumerate(opened) if vectors}
-    by_mean = {position: vectors.pages.dot(query) for position, vectors in packs.items()}
-    every = np.concatenate(list(by_mean.values()))
-    least = np.partition(every, -_NEAREST_PAGES)[-_NEAREST_PAGES] if len(every) > _NEAREST_PAGES else -1
-    rows = {(position, row) for position, scores in by_mean.items() for row in np.flatnonzero(scores >= least).tolist()}
-    rows |= {(at, packs[at].rows[number]) for at, number in candidates if at in packs and number in packs[at].rows}
+class SearchedVectors(NamedTuple):
+    """Some vectors, with the position in the search of each member that takes part. A pack's own are member 0."""
+
+    vectors: Vectors
+    positions: Mapping[int, int]
+
+    def rows(self) -> NDArray[np.intp]:
+        if len(self.positions) >= len(self.vectors.members):
+            return np.arange(len(self.vectors.pages))
+        return np.flatnonzero(np.isin(self.vectors.row_members, list(self.positions)))
+
+
+def similarities(searched: Sequence[SearchedVectors], query: Vector, candidates: Sequence[tuple[int, int]]) -> Similar:
+    """Half a page's mean vector and half its nearest chunk. Chunks are compared only for pages that may be listed."""
+    by_mean = [each.vectors.pages.dot(query) for each in searched]
+    searched_rows = [each.rows() for each in searched]
+    every = np.concatenate([scores[rows] for scores, rows in zip(by_mean, searched_rows, strict=True)])
+    least, mean = -1.0, 0.0
+    if len(every) > _NEAREST_PAGES:
+        least, mean = np.partition(every, -_NEAREST_PAGES)[-_NEAREST_PAGES], float(every.mean())
     found = {}
-    for position, row in sorted(rows):
-        by_chunk, chunk_id = packs[position].best_chunk(row, query)
-        found[position, packs[position].numbers[row]] = (
-            (by_mean[position].item(row) + by_chunk) / 2,
-            by_chunk,
-            chunk_id,
-        )
-    mean = float(every.mean()) if len(every) > _NEAREST_PAGES else 0
-    spread = max(max(score for score, _, _ in found.values()) - mean, 1e-6)
-    return {key: Likeness(max(0, (score - mean) / spread), cosine, at) for key, (score, cosine, at) in found.items()}
+    for (vectors, positions), scores, rows in zip(searched, by_mean, searched_rows, strict=True):
+        members = {position: member for member, position in positions.items()}
+        pages = [(members[position], number) for position, number in candidates if position in members]
+        wanted = {vectors.rows[page] for page in pages if page in vectors.rows}
+        for row in sorted(wanted.union(rows[scores[rows] >= least].tolist())):
+            member, number = vectors.row_pages[row]
+            cosine, chunk_id = vectors.nearest_chunk(row, query)
+            found[positions[member], number] = Likeness((scores.item(row) + cosine) / 2, cosine, chunk_id)
+    spread = max(max(each.scaled for each in found.values()) - mean, 1e-6)
+    return {key: each._replace(scaled=max(0, (each.scaled - mean) / spread)) for key, each in found.items()}

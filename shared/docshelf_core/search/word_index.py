@@ -1,47 +1,92 @@
 """The words of several packs, searched with BM25 as if they were one index."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import chain
 from operator import itemgetter
-from typing import Any
+from typing import NamedTuple
 
-from tantivy import Occur
-from tantivy import Query as Match
+from tantivy import Occur, Query
 
-from docshelf_core.packs.pack import Pack, TermIndex
+from docshelf_core.packs.merged import MOST_LEFT_OUT, MergedPack
+from docshelf_core.packs.pack import Pack
+from docshelf_core.packs.term_index import Tags, TermIndex, TermIndexes
 
 Weights = Mapping[str, float]  # How much each term of a query counts, before its rarity.
 Phrases = Mapping[tuple[str, ...], float]  # Runs of two or more terms that count extra where they stand in order.
 Scored = tuple[float, int, int]  # A score where the best is 1, the pack's position, and a chunk's id or page's number.
 
 
+class _Part(NamedTuple):
+    """The indexes of one pack or merged pack, and which of their packs are being searched."""
+
+    indexes: TermIndexes
+    spellings: Callable[[int, str], list[str]]
+    positions: dict[int, int]  # By tag.
+    without: Tags
+
+
 class WordIndex:
     """What a search may ask of all its packs at once. Make one for each search.
 
-    Asking each pack in turn would open all of them, so anything that concerns every pack belongs here.
+    Asking each pack in turn would open all their indexes, so anything that concerns every pack belongs here.
     """
 
     def __init__(self, packs: Sequence[Pack]) -> None:
-        self._packs = packs
+        self._parts = _parts(packs)
 
     def frequency(self, term: str) -> int:
         """The number of chunks that have a term."""
-        return sum(pack.chunk_index.frequency(term) for pack in self._packs)
+        return sum(part.indexes.chunks.frequency(term, part.without) for part in self._parts)
 
     def spellings(self, length: int, start: str = "") -> list[str]:
         """Words of this length and start, in lower case. Only those with a `frequency` are sure to be in the packs."""
-        return list(chain.from_iterable(pack.spellings(length, start) for pack in self._packs))
+        return list(chain.from_iterable(part.spellings(length, start) for part in self._parts))
 
     def rarities(self, terms: Iterable[str]) -> dict[str, float]:
         """Each term's inverse document frequency among chunks."""
-        return _rarities([pack.chunk_index for pack in self._packs], terms)
+        size = sum(part.indexes.chunks.size(part.without) for part in self._parts)
+        return {term: _idf(self.frequency(term), size) for term in terms}
 
     def best_chunks(self, weights: Weights, phrases: Phrases, limit: int) -> list[Scored]:
-        return _best([pack.chunk_index for pack in self._packs], weights, phrases, limit)
+        indexes = [part.indexes.chunks for part in self._parts]
+        return self._best(indexes, weights, phrases, self.rarities(weights), limit)
 
     def best_pages(self, weights: Weights, limit: int) -> list[Scored]:
-        return _best([pack.page_index for pack in self._packs], weights, {}, limit)
+        indexes = [part.indexes.pages for part in self._parts]
+        searched = [(index, part.without) for index, part in zip(indexes, self._parts, strict=True)]
+        size = sum(index.size(without) for index, without in searched)
+        rarity = {}
+        for term in weights:
+            rarity[term] = _idf(sum(index.frequency(term, without) for index, without in searched), size)
+        return self._best(indexes, weights, {}, rarity, limit)
+
+    def _best(
+        self, indexes: Sequence[TermIndex], weights: Weights, phrases: Phrases, rarity: Weights, limit: int
+    ) -> list[Scored]:
+        found: list[Scored] = []
+        for index, part in zip(indexes, self._parts, strict=True):
+            if clauses := _clauses(index, weights, phrases, rarity):
+                matches = index.search(Query.boolean_query(clauses), limit, part.without)
+                found += [(match.score, part.positions[match.tag], match.id) for match in matches]
+        found.sort(key=itemgetter(0), reverse=True)
+        return [(score / found[0][0], position, found_id) for score, position, found_id in found[:limit]]
+
+
+def _parts(packs: Sequence[Pack]) -> list[_Part]:
+    """One part for each merged pack that holds enough of these packs, and one for each of the others."""
+    groups: dict[MergedPack | None, dict[int, int]] = defaultdict(dict)
+    for position, pack in enumerate(packs):
+        groups[pack.merged].setdefault(pack.tag, position)
+    parts = []
+    for merged, positions in groups.items():
+        if merged and len(positions) > MOST_LEFT_OUT and (indexes := merged.indexes()):
+            parts.append(_Part(indexes, merged.spellings, positions, indexes.chunks.tags.difference(positions)))
+            continue
+        for tag, position in positions.items():
+            parts.append(_Part(packs[position].indexes, packs[position].spellings, {tag: position}, frozenset()))
+    return parts
 
 
 def _idf(frequency: int, size: int) -> float:
@@ -49,35 +94,17 @@ def _idf(frequency: int, size: int) -> float:
     return math.log(1 + (size - frequency + 0.5) / (frequency + 0.5))
 
 
-def _rarities(indexes: Sequence[TermIndex], terms: Iterable[str]) -> dict[str, float]:
-    size = sum(index.size for index in indexes)
-    return {term: _idf(sum(index.frequency(term) for index in indexes), size) for term in terms}
-
-
-def _best(indexes: Sequence[TermIndex], weights: Weights, phrases: Phrases, limit: int) -> list[Scored]:
-    rarity = _rarities(indexes, weights)
-    found: list[tuple[float, int, Any]] = []
-    for position, index in enumerate(indexes):
-        if clauses := _clauses(index, weights, phrases, rarity):
-            hits = index.searcher.search(Match.boolean_query(clauses), limit, False).hits
-            found += [(score, position, address) for score, address in hits]
-    found.sort(key=itemgetter(0), reverse=True)
-    return [
-        (score / found[0][0], position, int(indexes[position].searcher.fast_field_values("id", [address])[0] or 0))
-        for score, position, address in found[:limit]
-    ]
-
-
-def _clauses(index: TermIndex, weights: Weights, phrases: Phrases, rarity: Weights) -> list[tuple[Occur, Match]]:
+def _clauses(index: TermIndex, weights: Weights, phrases: Phrases, rarity: Weights) -> list[tuple[Occur, Query]]:
     """Tantivy weighs a term by its rarity in one index. The boosts replace that with its rarity in all of them."""
-    local = {term: _idf(index.frequency(term), index.size) for term in weights if index.frequency(term)}
+    frequencies = {term: index.stored_frequency(term) for term in weights}
+    local = {term: _idf(frequency, index.stored_size) for term, frequency in frequencies.items() if frequency}
     boosted = []
     for term in local:
-        match = Match.term_query(index.schema, "text", term, "freq")
-        boosted.append(Match.boost_query(match, weights[term] * rarity[term] / local[term]))
+        query = Query.term_query(index.schema, "text", term, "freq")
+        boosted.append(Query.boost_query(query, weights[term] * rarity[term] / local[term]))
     for phrase, weight in phrases.items():
         counted = [term for term in phrase if term in weights]
         if counted and all(term in local for term in counted):
             scale = sum(rarity[term] for term in counted) / sum(local[term] for term in counted)
-            boosted.append(Match.boost_query(Match.phrase_query(index.schema, "text", list(phrase)), weight * scale))
-    return [(Occur.Should, match) for match in boosted]
+            boosted.append(Query.boost_query(Query.phrase_query(index.schema, "text", list(phrase)), weight * scale))
+    return [(Occur.Should, query) for query in boosted]

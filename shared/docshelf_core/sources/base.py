@@ -160,6 +160,14 @@ class Source(ABC):
     def locate(self, reference: str, routes: Routes) -> list[str]:
         """The addresses in this source that a reference without an anchor may mean, best first. Sends no request."""
 
+    def recollect(self, previous: PackView, job: Job) -> Snapshot:
+        """As `collect`, for a watched source. It may take an unchanged file's page from its last pack."""
+        return self.collect(job)
+
+    def owns_file(self, url: str) -> bool:
+        """Whether a fetched file is this source's, so that forgetting the source deletes it."""
+        return False
+
     def short_path(self, url: str) -> str:
         """A page's address for a caller who has named this source. `locate` takes it back."""
         return url.removeprefix(self.root) or "/"

@@ -55,8 +55,8 @@ class Records(Protocol):
     def keys(self, prefix: str) -> list[str]:
         """Every key with this prefix, in order. On AWS it reads the whole table, so it is for commands, not calls."""
 
-    def revision(self) -> object | None:
-        """A value that changes with every write by any process. None where it would cost a request to know."""
+    def roots_revision(self) -> bytes:
+        """A value that changes when any process writes a root. It never changes where that would cost a request."""
 
     def purge(self, cutoff: float) -> None:
         """Delete the records whose retention ends before `cutoff`, and the transient ones that are past theirs."""

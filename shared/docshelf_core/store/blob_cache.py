@@ -24,7 +24,8 @@ T = TypeVar("T")
 
 SPARE_DISK_BYTES = 64 << 20
 IN_USE_SECONDS = 60
-MOST_OPEN = 72  # The total weight of what a process keeps open. An open file weighs 1.
+MOST_OPEN_FILES = 64
+MOST_OPEN_WITH_THREADS = 12
 _RECOUNT_SECONDS = 60  # Other processes add copies too.
 _DISK_FULL = {errno.ENOSPC, errno.EDQUOT}
 _COMMENT = b"v1, %d files"  # No CRC covers a zip's directory, where damage can hide whole files.
@@ -34,7 +35,6 @@ class BlobCache:
     """The unpacked copies, within a size, and what this process has open in them, within a number."""
 
     def __init__(self, blobs: Blobs, folder: Path, max_bytes: int) -> None:
-        self.on_evict: Callable[[str], None] = lambda name: None
         self._blobs = blobs
         self._root = folder
         self._scratch = folder / ".scratch"
@@ -43,7 +43,8 @@ class BlobCache:
         self._guard = threading.Lock()
         self._unpacking: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
         self._watches: WeakValueDictionary[str, manifest.Watch] = WeakValueDictionary()
-        self._open: Memory[tuple[Any, manifest.Watch]] = Memory(MOST_OPEN)
+        self._open: Memory[tuple[Any, manifest.Watch]] = Memory(MOST_OPEN_FILES)
+        self._open_with_threads: Memory[tuple[Any, manifest.Watch]] = Memory(MOST_OPEN_WITH_THREADS)
 
     def folder(self, name: str) -> Path | None:
         """The blob's files, or None if the blob is missing or corrupt."""
@@ -59,13 +60,15 @@ class BlobCache:
         self._note_added(copy)
         return copy
 
-    def open(self, name: str, load: Callable[[Path], T], weight: int = 1) -> T | None:
+    def open(self, name: str, load: Callable[[Path], T], weight: int = 1, *, has_threads: bool = False) -> T | None:
         """What `load` makes of a blob's files, or None if the blob is missing or corrupt.
 
-        The result is kept for the next call with an equal `load`, until the copy is damaged or evicted, or more
-        recently used results outweigh it. `load` raises OSError or ValueError if it finds the files damaged.
+        The result is kept for the next call with an equal `load`, until the copy is damaged or evicted, or too much
+        else has been opened since. `weight` is the number of files that it holds open. `load` raises OSError or
+        ValueError if it finds the files damaged.
         """
-        held = self._open.get((name, load))
+        kept = self._open_with_threads if has_threads else self._open
+        held = kept.get((name, load))
         if held and held[1].holds():
             value: T = held[0]
             return value
@@ -77,13 +80,9 @@ class BlobCache:
             except (OSError, ValueError):
                 self.discard(name)
             else:
-                self._open.put((name, load), (value, watch), weight)
+                kept.put((name, load), (value, watch), weight)
                 return value
         return None
-
-    def is_open(self, name: str) -> bool:
-        """Whether this process is using the blob's files, so that opening more of them needs no download."""
-        return name in self._watches
 
     def _intact(self, name: str) -> manifest.Watch | None:
         """The watch on a whole copy. All that is open in one copy shares it."""
@@ -93,11 +92,8 @@ class BlobCache:
         self._close(name)
         if not name or self.folder(name) is None:
             return None
-        watch = self._watches[name] = self.watch(name)
+        watch = self._watches[name] = manifest.Watch(self._root / name)
         return watch
-
-    def watch(self, name: str) -> manifest.Watch:
-        return manifest.Watch(self._root / name)
 
     @contextmanager
     def workspace(self) -> Iterator[Path]:
@@ -132,7 +128,6 @@ class BlobCache:
         copy = self._root / name
         if not copy.exists():
             return
-        self.on_evict(name)
         with suppress(OSError):  # Another process was first or, on Windows, still has it open.
             make_private(self._scratch)
             shutil.rmtree(copy.rename(self._scratch / os.urandom(8).hex()), ignore_errors=True)
@@ -140,7 +135,8 @@ class BlobCache:
     def _close(self, name: str) -> None:
         """A deleted file keeps its room on the disk for as long as it is open or mapped."""
         if watch := self._watches.pop(name, None):
-            self._open.drop_where(lambda held: held[1] is watch)
+            for kept in (self._open, self._open_with_threads):
+                kept.drop_where(lambda held: held[1] is watch)
 
     def release(self, name: str) -> None:
         """Give back the room of a blob that no root names any more."""

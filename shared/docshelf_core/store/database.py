@@ -48,14 +48,6 @@ class Database:
             except sqlite3.DatabaseError as error:
                 raise unusable(self._file.parent, error) from error
 
-    def revision(self) -> object:
-        """A value that changes with every write. SQLite counts other connections' writes apart from this one's."""
-
-        def read(connection: sqlite3.Connection) -> object:
-            return self._opened_inode, connection.total_changes, connection.execute("PRAGMA data_version").fetchone()
-
-        return self.run(read)
-
     def compact(self) -> None:
         """Rewrite the file without its free pages, and empty the write-ahead log. Both keep deleted rows."""
 

@@ -115,8 +115,8 @@ class DynamoRecords:
             )
             return sorted(item["key"]["S"] for page in pages for item in page["Items"])
 
-    def revision(self) -> None:
-        return None
+    def roots_revision(self) -> bytes:
+        return b""
 
     def purge(self, cutoff: float) -> None:
         """The table's TTL does it."""

@@ -19,6 +19,7 @@ class RootFiles:
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
+        self._revision_file = folder / ".revision"
 
     def read(self, key: str) -> Record | None:
         """None if it is missing or damaged."""
@@ -36,9 +37,22 @@ class RootFiles:
             file.flush()
             os.fsync(file.fileno())
         replace_file(draft, self._file(key))
+        self._note_change()
 
     def delete(self, key: str) -> None:
         delete_file(self._file(key))
+        self._note_change()
+
+    def revision(self) -> bytes:
+        """A value that differs after each write. Reading it costs far less than reading every file."""
+        try:
+            return self._revision_file.read_bytes()
+        except OSError:
+            return b""
+
+    def _note_change(self) -> None:
+        make_private(self._folder)
+        self._revision_file.write_bytes(os.urandom(8))
 
     def _file(self, key: str) -> Path:
         return self._folder / hashlib.sha256(key.encode()).hexdigest()[:32]

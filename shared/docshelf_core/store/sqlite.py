@@ -6,7 +6,6 @@ from pathlib import Path
 from sqlite3 import Connection, DataError
 from typing import TypeVar
 
-from docshelf_core.errors import StoreError
 from docshelf_core.store.base import ROOT, TRANSIENT, Record, new_record
 from docshelf_core.store.database import Database
 from docshelf_core.store.root_files import RootFiles
@@ -68,11 +67,8 @@ class SqliteRecords:
 
         return self._database.run(matching)
 
-    def revision(self) -> object | None:
-        try:
-            return self._database.revision()
-        except StoreError:
-            return None
+    def roots_revision(self) -> bytes:
+        return self._files.revision()
 
     def purge(self, cutoff: float) -> None:
         def drop_expired(rows: Connection) -> None:

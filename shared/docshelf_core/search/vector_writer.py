@@ -1,0 +1,104 @@
+"""Choosing what to embed of a pack, and writing the files that `Vectors` reads."""
+
+import hashlib
+import json
+import re
+from collections.abc import Iterable, Mapping
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from docshelf_core.formats.markdown.fences import opening_fence, split_at_fences
+from docshelf_core.job import Job
+from docshelf_core.packs.chunks import Chunk
+from docshelf_core.packs.layout import PAGE_SHIFT
+from docshelf_core.packs.pack import Pack
+from docshelf_core.packs.repeated import without_repeated
+from docshelf_core.packs.terms import without_markup
+from docshelf_core.search.vectors import MEMBER_SHIFT, MEMBERS_FILE, SCALE, WHOLE_PAGE
+
+if TYPE_CHECKING:
+    from docshelf_core.search.embedder import Embedder
+
+MAX_VECTORS = 9000  # About four minutes of CPU.
+_CHUNK_CHARS = 700  # The model reads no further.
+_OPENING_CHARS = 250
+_MOST_HEADINGS = 12
+_DECORATION = re.compile(r"^#+ .*|[*`|#>\[\]\\]+|-{3,}", re.MULTILINE)
+
+Texts = Mapping[int, str]  # What to embed, by the id of its vector, in order.
+
+
+def page_texts(pack: Pack) -> Texts:
+    """One text for each page: its title, description, opening and headings."""
+    texts = {}
+    for number, info in enumerate(pack.pages[:MAX_VECTORS]):
+        chunks = [chunk for _, chunk in pack.chunks(number)]
+        opening = " ".join(_prose(chunk, pack) for chunk in chunks[:3])[:_OPENING_CHARS]
+        titles = dict.fromkeys(heading.title for heading in pack.document(number).headings if heading.level > 1)
+        parts = [info.title, info.description, opening, *islice(titles, _MOST_HEADINGS)]
+        texts[(number << PAGE_SHIFT) + WHOLE_PAGE] = ". ".join(filter(None, parts))
+    return texts
+
+
+def chunk_texts(pack: Pack) -> Texts:
+    """One text for each chunk with prose. Past the cap, every page's first chunks come before any page's later ones."""
+    most_on_a_page = max(3, 8 * MAX_VECTORS // pack.page_count)
+    ranked = []
+    for number, info in enumerate(pack.pages):
+        taken = 0
+        for chunk_id, chunk in pack.chunks(number):
+            prose = _prose(chunk, pack)
+            if not prose and taken:
+                continue
+            ranked.append((taken, chunk_id, f"{info.title}. {chunk.heading}. {prose or info.description}"))
+            taken += 1
+            if taken == most_on_a_page or number in pack.traits.link_lists:
+                break
+    return dict(sorted((chunk_id, text) for _, chunk_id, text in sorted(ranked)[:MAX_VECTORS]))
+
+
+def _prose(chunk: Chunk, pack: Pack) -> str:
+    own_text = without_repeated(chunk, pack.traits.repeated_lines).text
+    stretches = split_at_fences(own_text, opening_fence(chunk.opening))
+    text = " \n".join(stretch.text for stretch in stretches if not stretch.fence)
+    return " ".join(_DECORATION.sub(" ", without_markup(text)).split())[:_CHUNK_CHARS]
+
+
+def write_vectors(texts: Texts, embedder: "Embedder", earlier: Path | None, folder: Path, job: Job) -> None:
+    """Embed the texts. Those that the `earlier` vectors were made from are not embedded again."""
+    hashes = [int.from_bytes(hashlib.sha256(text.encode()).digest()[:7]) for text in texts.values()]
+    known = {}
+    if earlier:
+        known = dict(zip(np.load(earlier / "hashes.npy").tolist(), np.load(earlier / "chunks.npy"), strict=True))
+    for done, (digest, text) in enumerate(zip(hashes, texts.values(), strict=True), 1):
+        if digest not in known:
+            job.check()
+            known[digest] = np.clip(np.rint(embedder.embed(text) * SCALE), -127, 127).astype(np.int8)
+        job.progress(done, len(texts), "embedding")
+    np.save(folder / "hashes.npy", np.array(hashes))
+    _save(np.array([known[digest] for digest in hashes]), np.array(list(texts), dtype=np.int64), folder)
+
+
+def merge_vectors(copies: Iterable[tuple[str, Path]], folder: Path) -> None:
+    """Write the vectors of several blobs as one. Each blob's folder is read before the next is asked for."""
+    members: dict[str, int] = {}
+    chunks, ids = [], []
+    for member, (blob, copy) in enumerate(copies):
+        members[blob] = member
+        chunks.append(np.load(copy / "chunks.npy"))
+        ids.append(np.load(copy / "ids.npy") + (member << MEMBER_SHIFT))
+    folder.mkdir()
+    (folder / MEMBERS_FILE).write_text(json.dumps(members), encoding="utf-8")
+    _save(np.concatenate(chunks), np.concatenate(ids), folder)
+
+
+def _save(chunks: NDArray[Any], ids: NDArray[Any], folder: Path) -> None:
+    _, starts = np.unique(ids >> PAGE_SHIFT, return_index=True)
+    sums = np.add.reduceat(chunks, starts, dtype=np.float32)
+    pages = sums / np.linalg.norm(sums, axis=1, keepdims=True)
+    for name, array in {"chunks": chunks, "ids": ids, "starts": starts, "pages": pages}.items():
+        np.save(folder / f"{name}.npy", array)
