@@ -3,21 +3,21 @@
 import re
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
 
 import click
 
 from docshelf.building import open_runtime
 from docshelf.cli import output
+from docshelf.cli.add_by_name import add_by_name, is_name
 from docshelf.cli.builds import Builds
+from docshelf.cli.editing import build_first, report_added, update_notes
 from docshelf.cli.options import defaults_option
-from docshelf.cli.progress import shown
 from docshelf.setup.config_file import ConfigFile
 from docshelf.setup.defaults import settle_defaults
+from docshelf.setup.naming import free_id, id_of_folder, id_of_site, product_of_site
 from docshelf_core.config.grants import source_grants
 from docshelf_core.config.parsing import parse_config, source_from_option
-from docshelf_core.config.schema import Config
-from docshelf_core.errors import BadInput, SourceError, one_line
+from docshelf_core.errors import BadInput, one_line
 from docshelf_core.packs.store import IndexedSource
 from docshelf_core.project.trust import Trust
 from docshelf_core.runtime import Runtime
@@ -26,9 +26,11 @@ from docshelf_core.sources.spec import ConfiguredSpec
 
 
 @click.command("add")
-@click.argument("place", metavar="URL_OR_FOLDER")
-@click.option("--id", help="What tools call it. Default: from its host or folder.")
+@click.argument("place", metavar="NAME_URL_OR_PATH")
+@click.option("--id", help="What tools call it. Default: its product's name.")
 @click.option("--name", help="What people call it. Default: the site's title.")
+@click.option("--package", metavar="pypi:NAME|npm:NAME", help="It holds this package's guides.")
+@click.option("--exclude", multiple=True, metavar="PATTERN", help="Leave out files, as .gitignore does. Repeatable.")
 @click.option("--full-text-url", metavar="URL", help="Its full text, if that is not beside its llms.txt.")
 @click.option("--allow-host", "allow_hosts", multiple=True, metavar="HOST", help="Fetch pages there too. Repeatable.")
 @click.option(
@@ -41,81 +43,99 @@ from docshelf_core.sources.spec import ConfiguredSpec
 @click.option("--fold-case", is_flag=True, help="The site's paths are all in lower case.")
 @defaults_option
 def add_command(place: str, headers: tuple[str, ...], keep_defaults: bool | None, **options: Any) -> None:
-    """Add a site or a folder to docshelf.toml.
+    """Add a package, docset, site, repository, folder or file.
 
-    The address may be an llms.txt, a full text, or just the site. The source is built first, and nothing is written
-    unless it holds documentation.
+    It is built first, and docshelf.toml is changed only if it holds documentation.
     """
     settings = Settings.load()
     file = ConfigFile.in_force(settings)
     about_defaults = settle_defaults(file, settings, keep_defaults)
-    config = file.config()
     options["headers_from_env"] = dict(map(_header, headers))
-    keys = source_from_option(place) | {key: value for key, value in options.items() if value}
-    source = parse_config({"sources": [keys]}, "add", Path.cwd()).sources[0]
-    if twin := next((each for each in config.sources if _place(each) == _place(source)), None):
-        if any(getattr(twin, key, None) != getattr(source, key, None) for key in keys):
-            raise BadInput(
-                f"That is already the source {twin.id}. To change it, run `docshelf remove {twin.id}` first."
-            )
-        output.say(f"That is already the source {twin.id}; nothing changed.")
-        return
-    source = source.model_copy(update={"id": _free_id(source, config, chosen="id" in keys)})
+    keys = {key: value for key, value in options.items() if value}
+    trust = Trust(settings, file.path.parent)
+    runtime = file.runtime(settings)
 
-    alone = config.model_copy(update={"sources": (source,)})
-    indexed = _build(Runtime(settings, lambda: alone))
-    file.add_source(_as_written(source, indexed, file.path.parent))
-    if not settings.config_file:
-        trust = Trust(settings, file.path.parent)
-        trust.give(source_grants(source, trust.project, resolve=True))
-    file.save()
-    output.say(f"Added {source.id} to {file.path}: {output.counted(indexed.pack.page_count, 'page')}.")
-    if indexed.pack.title:
+    if not is_name(place, runtime):
+        indexed = _add_source(source_from_option(place) | keys, file, runtime, trust)
+    elif keys:
+        raise BadInput(f"There is no folder or file {one_line(place)}, and a package or docset takes no options.")
+    else:
+        indexed = add_by_name(place, file, runtime)
+    if file.saved.exists:
+        if about_defaults:
+            output.say(about_defaults)
+        update_notes(file)
+    if indexed:
+        Builds(open_runtime(), settings.fresh_seconds).embed_later([indexed])
+
+
+def _add_source(keys: dict[str, Any], file: ConfigFile, runtime: Runtime, trust: Trust) -> IndexedSource | None:
+    """Edit the file's text. Returns None if it has that source already."""
+    sources = file.config().sources
+    spec = _parsed(keys)
+    for twin in sources:
+        if _place(twin) == _place(spec):
+            if any(getattr(twin, key, None) != getattr(spec, key, None) for key in keys):
+                raise BadInput(
+                    f"That is already the source {twin.id}. To change it, run `docshelf remove {twin.id}` first."
+                )
+            _give_trust(spec, trust)
+            output.say(f"That is already the source {twin.id}; {file.path.name} is unchanged.")
+            return None
+
+    taken = {source.id for source in sources}
+    if "id" in keys and spec.id in taken:
+        raise BadInput(f'There is already a source "{spec.id}". Choose another --id, or remove that one first.')
+    if "id" not in keys:
+        wanted = id_of_folder(Path(_place(spec)), trust.project) if "path" in keys else None
+        spec = spec.model_copy(update={"id": free_id(wanted or spec.id, taken)})
+    indexed = build_first(spec.open(runtime.registry.context), runtime, fresh_seconds=0)
+
+    table = spec.model_dump(mode="json", exclude_defaults=True)
+    if "path" in table:
+        table["path"] = _portable(Path(table["path"]), trust.project)
+    elif spec.kind == "site":
+        table = _named_after_product(table, one_line(output.plain(indexed.pack.title), 60), taken, "id" in keys)
+    file.add_source(table)
+    _give_trust(spec, trust)
+    report_added(table["id"], indexed, file)
+    if indexed.pack.title and "url" in table:
         output.say(f"Its title: {one_line(indexed.pack.title)}")
-    for problem in indexed.pack.missing:
-        output.complain(f"{source.id}: {problem.reason}")
-    if about_defaults:
-        output.say(about_defaults)
-    Builds(open_runtime(), settings.fresh_seconds).embed_later([indexed])
+    return indexed
 
 
-def _place(source: ConfiguredSpec) -> Path | str:
-    reach = source.reach()
-    return reach.paths[0] if reach.paths else reach.addresses[0]
+def _parsed(keys: dict[str, Any]) -> ConfiguredSpec:
+    return parse_config({"sources": [keys]}, "add", Path.cwd()).sources[0]
+
+
+def _place(spec: ConfiguredSpec) -> str:
+    table = spec.model_dump(mode="json")
+    return str(table.get("url") or table.get("path"))
 
 
 def _header(option: str) -> tuple[str, str]:
     name, is_pair, variable = option.partition("=")
-    if not is_pair or not re.fullmatch(r"[\w-]+", name):  # not quoted back, since it may be the secret itself
+    if not is_pair or not re.fullmatch(r"[\w-]+", name):  # It is not quoted back, since it may be the secret itself.
         raise BadInput("--header takes a name and a variable, such as Authorization=DOCSHELF_SECRET_DOCS")
     return name, variable
 
 
-def _free_id(source: ConfiguredSpec, config: Config, *, chosen: bool) -> str:
-    taken = {each.id for each in config.sources}
-    if source.id not in taken:
-        return source.id
-    if chosen:
-        raise BadInput(f'There is already a source "{source.id}". Choose another --id, or remove that one first.')
-    folders = re.findall(r"([a-z0-9-]{1,20})/", urlsplit("".join(source.reach().addresses[:1])).path.lower())
-    endings = [*folders[-1:], *range(2, len(taken) + 2)]
-    return next(name for ending in endings if (name := f"{source.id[:40]}-{ending}") not in taken)
+def _give_trust(spec: ConfiguredSpec, trust: Trust) -> None:
+    """What the user has typed is their own word, though the file that keeps it is only found later."""
+    trust.give(source_grants(spec, trust.project, resolve=True))
 
 
-def _build(runtime: Runtime) -> IndexedSource:
-    source = runtime.configured[0]
-    try:
-        with shown(Builds(runtime, 0).job, source.id) as job:
-            return runtime.packs.build(source, job)
-    except SourceError as error:
-        raise SourceError(f"Nothing was added: {error}", error.kind) from None
+def _portable(path: Path, project: Path) -> str:
+    """A path inside the project is written from there, so that the file works in every clone."""
+    return (path.relative_to(project) if path.is_relative_to(project) else path).as_posix()
 
 
-def _as_written(source: ConfiguredSpec, indexed: IndexedSource, folder: Path) -> dict[str, Any]:
-    keys = source.model_dump(mode="json", exclude_defaults=True)
-    if isinstance(path := _place(source), Path):
-        inside = path.is_relative_to(folder.resolve())  # then the file works in every clone of the project
-        keys["path"] = (path.relative_to(folder.resolve()) if inside else path).as_posix()
-    elif not source.name and (title := one_line(output.plain(indexed.pack.title), 60)):
-        keys = {"id": source.id, "name": title} | keys
-    return keys
+def _named_after_product(table: dict[str, Any], title: str, taken: set[str], has_chosen_id: bool) -> dict[str, Any]:
+    named = {"id": table["id"], "name": title} if title else {}
+    named |= table
+    product = product_of_site(table["url"], title)
+    if product and not has_chosen_id:
+        named["id"] = free_id(id_of_site(table["url"], product), taken, table["url"])
+    if product and product.lower() != named["id"]:
+        named["aliases"] = [product]
+    return named

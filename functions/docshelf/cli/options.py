@@ -35,5 +35,5 @@ defaults_option = click.option(
     "--keep-defaults/--no-defaults",
     "keep_defaults",
     default=None,
-    help="Serve the default sources too, or not. A new docshelf.toml keeps them if they have been used.",
+    help="Serve Magic Lane's sources too, or not. `add` keeps them in a first docshelf.toml if they have been used.",
 )

@@ -12,6 +12,7 @@ from docshelf_core.config.parsing import parse_text, read_text
 from docshelf_core.errors import BadInput
 from docshelf_core.project.trust import Grant, Trust
 from docshelf_core.settings import Settings
+from docshelf_core.sources.packages.indexes import index_grants
 
 
 @click.command("trust")
@@ -71,6 +72,7 @@ def _asked_by_file(settings: Settings, project: Path) -> dict[str, list[Grant]]:
     file = config_file(settings)
     if file and not settings.config_file:
         asked[file.name] = config_grants(parse_text(read_text(file), file), project)
+    asked["a package manager's settings"] = index_grants(project)
     return asked
 
 

@@ -10,10 +10,14 @@ import tomlkit
 from tomlkit.items import Array
 
 from docshelf.setup.text_file import TextFile, appended
-from docshelf_core.config.loading import FILE_NAME, config_file, with_defaults
+from docshelf_core.config.loading import FILE_NAME, config_file, project_folder, with_defaults, with_registry_variables
 from docshelf_core.config.parsing import parse_text
 from docshelf_core.config.schema import Config
 from docshelf_core.errors import ConfigError
+from docshelf_core.config.grants import without_untrusted
+from docshelf_core.options import DEPENDENCIES
+from docshelf_core.project.trust import Trust
+from docshelf_core.runtime import Runtime
 from docshelf_core.settings import Settings
 
 _NEW = "# What docshelf serves. `docshelf add`, `remove` and `init` edit this file, and so can you.\nversion = 1\n"
@@ -41,6 +45,17 @@ class ConfigFile:
     def save(self) -> None:
         self.config()
         self.saved.write(self.text)
+        self.saved = TextFile(self.path)
+
+    def runtime(self, settings: Settings) -> Runtime:
+        """One for finding and building what is to be added. It has the file's trusted options, and no source."""
+        config = parse_text(self.text, self.path)
+        if not settings.config_file:
+            config = without_untrusted(config, Trust(settings, self.path.parent))
+        config = with_registry_variables(config.model_copy(update={"sources": ()}), settings)
+        # The file's folder is the project, even before the file is there.
+        project = project_folder(settings) if self.saved.exists else self.path.parent
+        return Runtime(settings.model_copy(update={"project": project, "config_file": self.path}), lambda: config)
 
     def set(self, key: str, value: object) -> None:
         """Set a top-level key, or with None remove it."""
@@ -52,37 +67,58 @@ class ConfigFile:
         self.text = document.as_string()
 
     def add_to(self, key: str, word: str) -> None:
-        """Add to a top-level list."""
+        """Add to a top-level list, which may have been written as one string."""
         document = tomlkit.parse(self.text)
-        if isinstance(listed := document.get(key), Array):
+        listed = document.get(key)
+        if isinstance(listed, Array):
             listed.append(word)
         else:
             document[key] = [listed, word] if listed else [word]
         self.text = document.as_string()
 
-    def remove_docset(self, position: int) -> None:
+    def remove_from(self, key: str, word: str) -> None:
+        """Remove from a top-level list, whatever the letter case."""
         document = tomlkit.parse(self.text)
-        if isinstance(listed := document["docsets"], Array):
-            del listed[position]
+        listed = document[key]
+        if isinstance(listed, Array):
+            del listed[[each.strip().lower() for each in listed].index(word.lower())]
         else:
-            del document["docsets"]
+            del document[key]
         self.text = document.as_string()
 
+    def add_package(self, name: str) -> None:
+        if self.config().packages is True:
+            self.set("packages", [DEPENDENCIES])
+        self.add_to("packages", name)
+
+    def remove_package(self, name: str) -> None:
+        self.remove_from("packages", name)
+        if self.config().packages == (DEPENDENCIES,):
+            self.set("packages", True)
+        elif self.config().packages == ():
+            self.set("packages", None)
+
     def add_source(self, keys: Mapping[str, Any]) -> None:
-        document = tomlkit.parse(self.text)
-        if isinstance(listed := document.get("sources"), Array):
-            listed.append(keys)
+        # Parsing the whole text for each of many new sources would take long, and only an inline list needs it.
+        if isinstance(tomllib.loads(self.text).get("sources"), list) and not _has_source_tables(self.text):
+            document: Any = tomlkit.parse(self.text)
+            document["sources"].append(keys)
             self.text = document.as_string()
         else:
             self.text = appended(self.text, tomlkit.dumps({"sources": [keys]}))
 
-    def source_ids(self) -> list[str]:
-        """Of the file's own sources, in its order."""
-        return [source.id for source in parse_text(self.text, self.path).sources]
+    def remove_source(self, source_id: str) -> None:
+        """One of the file's own, or else a default one."""
+        own = [source.id for source in parse_text(self.text, self.path).sources]
+        if source_id in own:
+            self._remove_own_source(own.index(source_id))
+        if any(source.id == source_id for source in self.config().sources):
+            self.add_to("exclude_defaults", source_id)
 
-    def remove_source(self, position: int) -> None:
+    def _remove_own_source(self, position: int) -> None:
         document = tomlkit.parse(self.text)
-        if isinstance(listed := document["sources"], Array):
+        listed = document["sources"]
+        if isinstance(listed, Array):
             del listed[position]
             self.text = document.as_string()
             return
@@ -98,12 +134,16 @@ class ConfigFile:
         self.text = text
 
 
+def _has_source_tables(text: str) -> bool:
+    return any(map(_SOURCE_HEADER.match, text.split("\n")))
+
+
 def _without_table(text: str, position: int) -> str:
     """By lines, because tomlkit takes the comments above the next table for part of this one."""
     lines = re.split(r"(?<=\n)", text)
     start = [number for number, line in enumerate(lines) if _SOURCE_HEADER.match(line)][position]
     end = next((number for number in range(start + 1, len(lines)) if _OTHER_HEADER.match(lines[number])), len(lines))
-    while lines[end - 1].strip()[:1] in {"", "#"}:
+    while lines[end - 1].strip()[:1] in {"", "#"}:  # These lines belong to what follows.
         end -= 1
     if start and not lines[start - 1].strip() and not "".join(lines[end : end + 1]).strip():
         start -= 1

@@ -7,7 +7,7 @@ from docshelf_core.settings import Settings
 
 
 def settle_defaults(file: ConfigFile, settings: Settings, keep: bool | None) -> str:
-    """Unless told, they stay for someone who has used them, and spare anyone else. Returns what to tell the user."""
+    """If `keep` is None, a new file keeps them only for someone who has used them. Returns what to tell the user."""
     if file.saved.exists:
         if keep is not None and keep != file.config().include_defaults:
             file.set("include_defaults", keep)

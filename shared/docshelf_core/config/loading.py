@@ -162,7 +162,7 @@ class _FollowedConfig:
             self._grants = self._trust.given()
             self._real_paths = {path: os.path.realpath(path) for spec in config.sources for path in spec.reach().paths}
             config = without_untrusted(config, self._trust)
-        config = _with_registry_variables(with_defaults(config, saved.path), self._settings)
+        config = with_registry_variables(with_defaults(config, saved.path), self._settings)
         if self._source_options:
             config = _with_source_options(config, self._source_options)
         if self._guard:
@@ -170,7 +170,7 @@ class _FollowedConfig:
         return config
 
 
-def _with_registry_variables(config: Config, settings: Settings) -> Config:
+def with_registry_variables(config: Config, settings: Settings) -> Config:
     """An index that the environment names takes the place of the file's."""
     for ecosystem, url in {"pypi": settings.pypi_registry, "npm": settings.npm_registry}.items():
         if not url:
