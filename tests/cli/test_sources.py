@@ -152,3 +152,12 @@ def test_a_source_named_after_the_project_is_removed_from_a_subfolder(cli, docs,
     monkeypatch.chdir(docs)
     cli("remove", "project")
     assert ids() == []
+
+
+def test_add_takes_a_single_file_and_exclude_and_counts_what_it_cannot_read(cli):
+    files = {"a.md": "# A\n\nAlpha.\n", "drafts/b.md": "# B\n\nBeta.\n", "c.adoc": "= C\n", "d.adoc": "= D\n"}
+    folder = write_folder(files, "vendor/rocket/dist/docs")
+    said = cli("add", folder, "--exclude", "drafts/").output
+    assert "1 page." in said and "2 .adoc" in said
+    assert "1 page." in cli("add", folder / "drafts/b.md").stdout
+    assert ids() == ["rocket", "b"] and load_config().sources[0].exclude == ("drafts/",)

@@ -65,7 +65,9 @@ def _is_docset(name: str, builds: Builds) -> bool:
         catalog = builds.runtime.docsets.catalog(builds.job)
     except SourceError as error:
         advice = f"For a package, write pypi:{name} or npm:{name}"
-        raise SourceError(f"Nothing was added: cannot tell if that is a docset. {error}. {advice}", error.kind) from None
+        raise SourceError(
+            f"Nothing was added: cannot tell if that is a docset. {error}. {advice}", error.kind
+        ) from None
     return "~" in name or match(catalog.docsets, name) is not None
 
 

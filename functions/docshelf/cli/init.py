@@ -1,7 +1,6 @@
 """docshelf init."""
 
 import sys
-from functools import cache
 from pathlib import Path
 
 import click
@@ -18,7 +17,6 @@ from docshelf.clients import CLIENTS
 from docshelf.setup.config_file import ConfigFile
 from docshelf.setup.defaults import settle_defaults
 from docshelf_core.config.loading import FILE_NAME, config_file
-from docshelf_core.runtime import Runtime
 from docshelf_core.settings import Settings
 
 

@@ -17,7 +17,9 @@ _PREFIXES = {"python": "pypi"}  # Where a manifest's ecosystem and a package's i
 _WITHOUT_PACKAGES = {"cargo", "go"}
 
 
-def choose_docs(file: ConfigFile, extra_docsets: Sequence[str], builds: Builds, proposals: Proposals, *, sites: bool) -> None:
+def choose_docs(
+    file: ConfigFile, extra_docsets: Sequence[str], builds: Builds, proposals: Proposals, *, sites: bool
+) -> None:
     """Edit the file's text, and show a row for each direct dependency."""
     context = builds.runtime.registry.context
     project = Project(context.project)

@@ -10,11 +10,11 @@ import tomlkit
 from tomlkit.items import Array
 
 from docshelf.setup.text_file import TextFile, appended
+from docshelf_core.config.grants import without_untrusted
 from docshelf_core.config.loading import FILE_NAME, config_file, project_folder, with_defaults, with_registry_variables
 from docshelf_core.config.parsing import parse_text
 from docshelf_core.config.schema import Config
 from docshelf_core.errors import ConfigError
-from docshelf_core.config.grants import without_untrusted
 from docshelf_core.options import DEPENDENCIES
 from docshelf_core.project.trust import Trust
 from docshelf_core.runtime import Runtime

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
+from docshelf_core.sources.site.probe import find_documentation
+
 from docshelf.setup.config_file import ConfigFile
 from docshelf.setup.naming import free_id, id_of_package
 from docshelf_core.errors import SourceError
@@ -11,7 +13,6 @@ from docshelf_core.job import Job
 from docshelf_core.sources.context import SourceContext
 from docshelf_core.sources.packages.ecosystem import ECOSYSTEMS, Ecosystem, ecosystem_named
 from docshelf_core.sources.packages.indexes import Indexes
-from docshelf_core.sources.site.probe import find_documentation
 
 _SECONDS_FOR_A_SITE = 15
 _SITES_AT_ONCE = 8
@@ -54,14 +55,18 @@ def dependency_named(ecosystem: Ecosystem, name: str, context: SourceContext) ->
     return dependency
 
 
-def find_sites(dependencies: Sequence[Dependency], file: ConfigFile, context: SourceContext, job: Job) -> dict[str, str]:
+def find_sites(
+    dependencies: Sequence[Dependency], file: ConfigFile, context: SourceContext, job: Job
+) -> dict[str, str]:
     """The address of each package's docs site, by the package's id. One that has a source already is not looked for."""
     covered = {source.package for source in file.config().sources}
     wanted = [each for each in dependencies if each.docs_url and each.id not in covered]
     addresses = list(dict.fromkeys(each.docs_url for each in wanted))
 
     def find(address: str) -> str | None:
-        return find_documentation(address, context.pages, Job.lasting(_SECONDS_FOR_A_SITE, context.settings.fresh_seconds))
+        return find_documentation(
+            address, context.pages, Job.lasting(_SECONDS_FOR_A_SITE, context.settings.fresh_seconds)
+        )
 
     found = {}
     with ThreadPoolExecutor(_SITES_AT_ONCE) as pool:

@@ -11,9 +11,23 @@ from docshelf_core.sources.spec import as_id
 # Words that say "documentation", and not whose.
 _ABOUT_DOCS = {
     *("doc", "docs", "documentation", "manual", "guide", "guides", "reference", "wiki", "developer", "developers"),
-    *("official", "full", "llms", "llms.txt", "welcome", "home", "index", "overview", "introduction", "the", "to", "for"),
+    *(
+        "official",
+        "full",
+        "llms",
+        "llms.txt",
+        "welcome",
+        "home",
+        "index",
+        "overview",
+        "introduction",
+        "the",
+        "to",
+        "for",
+    ),
 }
 _GENERIC_FOLDERS = _ABOUT_DOCS | {"src", "source", "dist", "build", "_build", "html", "site", "content", "en", "api"}
+_KINDS_OF_PRODUCT = {"api", "sdk", "cli", "orm", "ui", "app", "platform", "framework", "library"}
 _SECOND_LEVELS = {"co", "com", "org", "net", "ac", "gov", "edu"}  # As in example.co.uk.
 _SHARED_HOSTS = {"github", "gitlab", "readthedocs", "gitbook", "pages", "netlify", "mintlify", "js"}
 _TITLE_BREAK = re.compile(r"\s[-|–—·›]\s|[:,(]")
@@ -28,7 +42,8 @@ def product_of_site(url: str, title: str) -> str:
         words = [word.removesuffix("'s").removesuffix("’s") for word in part.strip("!. ").split()]
         words = [word for word in words if word.lower() not in _ABOUT_DOCS and not _VERSION.fullmatch(word)]
         is_in_address = any(len(_letters(word)) > 1 and _letters(word) in _letters(url) for word in words)
-        if 0 < len(words) <= _MOST_WORDS and _letters("".join(words)) and (is_in_address or not owner):
+        has_name = any(_letters(word) not in _KINDS_OF_PRODUCT | {""} for word in words)
+        if has_name and len(words) <= _MOST_WORDS and (is_in_address or not owner):
             return " ".join(words)
     return owner
 
