@@ -74,7 +74,8 @@ def test_adding_twice_changes_nothing_and_ids_stay_distinct(cli, docs):
     other = write_folder({"a.md": "# A\n"}, "api/docs")
     assert "already a source" in cli("add", other, "--id", "docs", code=2).stderr
     cli("add", other)
-    assert ids() == ["docs", "docs-2"]
+    cli("add", write_folder({"a.md": "# A\n"}, "other/api"))
+    assert ids() == ["docs", "api", "api-2"]
 
 
 def test_a_first_file_keeps_default_sources_that_have_been_used(cli, site, docs, monkeypatch):

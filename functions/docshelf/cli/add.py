@@ -15,7 +15,7 @@ from docshelf.cli.options import defaults_option
 from docshelf.setup.config_file import ConfigFile
 from docshelf.setup.defaults import settle_defaults
 from docshelf.setup.naming import free_id, id_of_folder, id_of_site, product_of_site
-from docshelf_core.config.grants import source_grants
+from docshelf_core.config.grants import as_trusted, source_grants
 from docshelf_core.config.parsing import parse_config, source_from_option
 from docshelf_core.errors import BadInput, one_line
 from docshelf_core.packs.store import IndexedSource
@@ -52,11 +52,10 @@ def add_command(place: str, headers: tuple[str, ...], keep_defaults: bool | None
     about_defaults = settle_defaults(file, settings, keep_defaults)
     options["headers_from_env"] = dict(map(_header, headers))
     keys = {key: value for key, value in options.items() if value}
-    trust = Trust(settings, file.path.parent)
     runtime = file.runtime(settings)
 
     if not is_name(place, runtime):
-        indexed = _add_source(source_from_option(place) | keys, file, runtime, trust)
+        indexed = _add_source(source_from_option(place) | keys, file, runtime, settings)
     elif keys:
         raise BadInput(f"There is no folder or file {one_line(place)}, and a package or docset takes no options.")
     else:
@@ -69,17 +68,20 @@ def add_command(place: str, headers: tuple[str, ...], keep_defaults: bool | None
         Builds(open_runtime(), settings.fresh_seconds).embed_later([indexed])
 
 
-def _add_source(keys: dict[str, Any], file: ConfigFile, runtime: Runtime, trust: Trust) -> IndexedSource | None:
-    """Edit the file's text. Returns None if it has that source already."""
+def _add_source(keys: dict[str, Any], file: ConfigFile, runtime: Runtime, settings: Settings) -> IndexedSource | None:
+    """Build a source, and then write it to the file. Returns None if it has that source already."""
     sources = file.config().sources
-    spec = _parsed(keys)
+    spec = parse_config({"sources": [keys]}, "add", Path.cwd()).sources[0]
+    # What the user has typed is their own word, though the file that keeps it is only found later.
+    trust = Trust(settings, file.path.parent)
+    grants = [] if settings.config_file else source_grants(spec, trust.project, resolve=True)
     for twin in sources:
         if _place(twin) == _place(spec):
             if any(getattr(twin, key, None) != getattr(spec, key, None) for key in keys):
                 raise BadInput(
                     f"That is already the source {twin.id}. To change it, run `docshelf remove {twin.id}` first."
                 )
-            _give_trust(spec, trust)
+            trust.give(grants)
             output.say(f"That is already the source {twin.id}; {file.path.name} is unchanged.")
             return None
 
@@ -89,7 +91,8 @@ def _add_source(keys: dict[str, Any], file: ConfigFile, runtime: Runtime, trust:
     if "id" not in keys:
         wanted = id_of_folder(Path(_place(spec)), trust.project) if "path" in keys else None
         spec = spec.model_copy(update={"id": free_id(wanted or spec.id, taken)})
-    indexed = build_first(spec.open(runtime.registry.context), runtime, fresh_seconds=0)
+    as_loaded = spec if settings.config_file else as_trusted(spec, trust, grants)
+    indexed = build_first(as_loaded.open(runtime.registry.context), runtime, fresh_seconds=0)
 
     table = spec.model_dump(mode="json", exclude_defaults=True)
     if "path" in table:
@@ -97,15 +100,11 @@ def _add_source(keys: dict[str, Any], file: ConfigFile, runtime: Runtime, trust:
     elif spec.kind == "site":
         table = _named_after_product(table, one_line(output.plain(indexed.pack.title), 60), taken, "id" in keys)
     file.add_source(table)
-    _give_trust(spec, trust)
+    trust.give(grants)
     report_added(table["id"], indexed, file)
     if indexed.pack.title and "url" in table:
         output.say(f"Its title: {one_line(indexed.pack.title)}")
     return indexed
-
-
-def _parsed(keys: dict[str, Any]) -> ConfiguredSpec:
-    return parse_config({"sources": [keys]}, "add", Path.cwd()).sources[0]
 
 
 def _place(spec: ConfiguredSpec) -> str:
@@ -118,11 +117,6 @@ def _header(option: str) -> tuple[str, str]:
     if not is_pair or not re.fullmatch(r"[\w-]+", name):  # It is not quoted back, since it may be the secret itself.
         raise BadInput("--header takes a name and a variable, such as Authorization=DOCSHELF_SECRET_DOCS")
     return name, variable
-
-
-def _give_trust(spec: ConfiguredSpec, trust: Trust) -> None:
-    """What the user has typed is their own word, though the file that keeps it is only found later."""
-    trust.give(source_grants(spec, trust.project, resolve=True))
 
 
 def _portable(path: Path, project: Path) -> str:

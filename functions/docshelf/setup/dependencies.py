@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
-from docshelf_core.sources.site.probe import find_documentation
-
 from docshelf.setup.config_file import ConfigFile
 from docshelf.setup.naming import free_id, id_of_package
 from docshelf_core.errors import SourceError
@@ -13,6 +11,7 @@ from docshelf_core.job import Job
 from docshelf_core.sources.context import SourceContext
 from docshelf_core.sources.packages.ecosystem import ECOSYSTEMS, Ecosystem, ecosystem_named
 from docshelf_core.sources.packages.indexes import Indexes
+from docshelf_core.sources.site.probe import find_documentation
 
 _SECONDS_FOR_A_SITE = 15
 _SITES_AT_ONCE = 8

@@ -11,22 +11,10 @@ from docshelf_core.sources.spec import as_id
 # Words that say "documentation", and not whose.
 _ABOUT_DOCS = {
     *("doc", "docs", "documentation", "manual", "guide", "guides", "reference", "wiki", "developer", "developers"),
-    *(
-        "official",
-        "full",
-        "llms",
-        "llms.txt",
-        "welcome",
-        "home",
-        "index",
-        "overview",
-        "introduction",
-        "the",
-        "to",
-        "for",
-    ),
+    *("official", "full", "llms", "llms.txt", "welcome", "home", "index", "overview", "introduction"),
+    *("the", "to", "for"),
 }
-_GENERIC_FOLDERS = _ABOUT_DOCS | {"src", "source", "dist", "build", "_build", "html", "site", "content", "en", "api"}
+_GENERIC_FOLDERS = _ABOUT_DOCS | {"src", "source", "dist", "build", "_build", "html", "site", "content", "en"}
 _KINDS_OF_PRODUCT = {"api", "sdk", "cli", "orm", "ui", "app", "platform", "framework", "library"}
 _SECOND_LEVELS = {"co", "com", "org", "net", "ac", "gov", "edu"}  # As in example.co.uk.
 _SHARED_HOSTS = {"github", "gitlab", "readthedocs", "gitbook", "pages", "netlify", "mintlify", "js"}

@@ -1,6 +1,7 @@
 """What a found docshelf.toml asks for beyond public documentation, and the configuration without what awaits trust."""
 
 import socket
+from collections.abc import Collection
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -32,9 +33,9 @@ def source_grants(spec: ConfiguredSpec, project: Path, *, resolve: bool = False)
     return grants
 
 
-def as_trusted(spec: ConfiguredSpec, trust: Trust) -> ConfiguredSpec:
+def as_trusted(spec: ConfiguredSpec, trust: Trust, about_to_give: Collection[Grant] = ()) -> ConfiguredSpec:
     """A found source, kept to public addresses unless each of its hosts may be private."""
-    if trust.waiting(_address_grants(spec)):
+    if trust.waiting(grant for grant in _address_grants(spec) if grant not in about_to_give):
         return spec.model_copy(update={"public_only": True})
     return spec
 
