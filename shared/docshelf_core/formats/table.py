@@ -44,12 +44,19 @@ _RST_SIGNS = re.compile(
     rb"(?:^\.\. (?:_[^\n]{1,200}:|[\w:-]++::)|^[^\s=~#-].{0,200}+\n(?:={3,}+|-{3,}+|~{3,}+) *+\r?\n\r?\n)",
     re.MULTILINE,
 )
+# A file with sorted keys has its version after its components.
+_OPENAPI_SIGNS = re.compile(
+    rb"""(?:openapi|swagger)["']?\s*+:\s*+["']?[23]\b|\A\W{0,20}+components["']?\s*+:(?s:.*)schemas?\b"""
+)
 # Where two files have one address, the one whose format comes first here keeps it.
 FORMATS = (
     Format("Markdown", (".md", ".mdx", ".markdown", ".qmd", ".rmd"), "markdown.file:convert"),
     Format("reStructuredText", (".rst", ".rst.txt"), "rst.convert:convert", 5_000_000),
     Format("reStructuredText", (".txt",), "rst.convert:convert", 5_000_000, _RST_SIGNS),
+    Format("notebook", (".ipynb",), "notebook:convert", 50_000_000),
+    Format("OpenAPI", (".yaml", ".yml", ".json"), "openapi.convert:convert", 30_000_000, _OPENAPI_SIGNS),
     Format("HTML", (".html", ".htm"), "html.web_page:convert", signature=re.compile(rb"(?i)<(?:html|body|h1)\b")),
+    Format("PDF", (".pdf",), "pdf:convert", 50_000_000),
 )
 # These look like documentation, but no format reads them.
 UNREAD_SUFFIXES = (".adoc", ".asciidoc", ".org", ".textile", ".rdoc", ".pod", ".tex", ".texi", ".dita", ".docx", ".odt")

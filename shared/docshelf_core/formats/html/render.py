@@ -1,11 +1,14 @@
 """HTML to Markdown: selectolax tidies the tree, html-to-markdown writes it. Import this only to convert."""
 
 import re
+from itertools import islice
 
 from html_to_markdown import ConversionOptions, PreprocessingOptions, convert
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from docshelf_core.formats.html.dom import ancestors, remove_all
 from docshelf_core.formats.html.nesting import shallow
+from docshelf_core.formats.html.widgets import simplify_widgets
 
 HEADINGS = "h1,h2,h3,h4,h5,h6"
 MARK_START = "\ufdd0"  # A noncharacter, which `convert` plants in the text to find its places again.
@@ -21,9 +24,10 @@ _OPTIONS = ConversionOptions(
     preprocessing=PreprocessingOptions(enabled=False),
     sup_symbol="^",
 )
-_NOT_TEXT = "script,style,template,noscript,svg,iframe,object,embed,video,audio,canvas"
-_PERMALINK_SIGNS = "¶#§🔗\u200b \n"
+_NOT_TEXT = "script,style,template,noscript,svg,iframe,object,embed,video,audio,canvas,.viewcode-link"
+_PERMALINK_SIGNS = "¶#§🔗\uf0c1\u200b \n"
 _LANGUAGE_CLASS = re.compile(r"(?:^|\s)(?:language|lang|highlight)-([\w+#.-]+)")
+_NOT_LANGUAGES = {"default", "none"}
 _LANGUAGE = re.compile(r"[\w+#.-]{1,30}")
 # Runs on serialised HTML, where every element is closed. The first branch steps over code.
 _TAG_LOOKALIKE = re.compile(r"(<(pre|code|kbd|samp)[ >].*?(?:</\2>|\Z))|&lt;(?=[A-Za-z/!?])", re.DOTALL)
@@ -46,8 +50,8 @@ def read_tree(html: str | bytes) -> LexborHTMLParser:
 def parse(html: str) -> LexborHTMLParser:
     """The page's tree, without what is only decoration or layout. Ids stay."""
     tree = read_tree(html.replace(_ESCAPED_BRACKET, "").replace(MARK_START, ""))
-    for node in reversed(tree.css(_NOT_TEXT)):
-        node.decompose()
+    simplify_widgets(tree)
+    remove_all(tree.css(_NOT_TEXT))
     for link in tree.css(f":is({HEADINGS},dt) a[href]"):
         if not link.text().strip(_PERMALINK_SIGNS):
             link.inner_html = ""
@@ -114,11 +118,11 @@ def _simplify_code(tree: LexborHTMLParser, block: LexborNode) -> None:
 
 
 def _language(block: LexborNode) -> str:
-    for node in (block, block.first_child, block.parent):
+    for node in (block, block.css_first("code"), *islice(ancestors(block), 3)):
         if node is None or not node.is_element_node:
             continue
         by_class = _LANGUAGE_CLASS.search(node.attrs.get("class") or "")
         named = node.attrs.get("data-language") or node.attrs.get("data-lang") or (by_class[1] if by_class else "")
-        if _LANGUAGE.fullmatch(named):
+        if _LANGUAGE.fullmatch(named) and named not in _NOT_LANGUAGES:
             return named
     return ""

@@ -10,6 +10,7 @@ from docshelf_core.formats.base import Conversion, Surroundings
 from docshelf_core.formats.html.convert import convert_tree
 from docshelf_core.formats.html.dom import remove_all, words_of
 from docshelf_core.formats.html.render import HEADINGS, parse, read_tree
+from docshelf_core.formats.html.widgets import simplify_widgets
 from docshelf_core.formats.markdown.anchor_table import with_anchor_table
 from docshelf_core.formats.markdown.prose import is_hidden
 
@@ -123,6 +124,7 @@ def _redirect(tree: LexborHTMLParser) -> str:
 
 
 def _main_content(tree: LexborHTMLParser) -> LexborNode | None:
+    simplify_widgets(tree)
     remove_all(tree.css(_NOT_CONTENT))
     remove_all([node for node in tree.css("body :is(script, style, [hidden], [style])") if _is_hidden(node)])
     for selector in _MAIN:

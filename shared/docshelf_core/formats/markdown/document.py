@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -13,6 +14,8 @@ _HEADER_RULE = re.compile(r"[ >]*+\|(?: :?-{3,}+:? \|)++\n")
 
 
 class Heading(NamedTuple):
+    """A heading of a page."""
+
     level: int
     title: str  # plain text
     anchor: str  # unique on its page
@@ -20,12 +23,16 @@ class Heading(NamedTuple):
 
 
 class Span(NamedTuple):
+    """A stretch of a text. Its end is not part of it."""
+
     start: int
     end: int
 
 
 @dataclass(frozen=True)
 class Document:
+    """A page as the tools show it."""
+
     text: str
     headings: Sequence[Heading] = ()
     fences: Sequence[Span] = ()  # fenced code blocks, in whole lines, with their fence lines
@@ -53,13 +60,30 @@ class Document:
         """What an anchor names: for a heading, its section with the subsections."""
         wanted = unquote(anchor)
         for name in (wanted, anchor, wanted.lower()):
-            if name in self.targets:
-                return self.targets[name]
-            for position, heading in enumerate(self.headings):
-                if heading.anchor == name:
-                    ends = (later.start for later in self.headings[position + 1 :] if later.level <= heading.level)
-                    return Span(heading.start, next(ends, len(self.text)))
+            span = self._named(name)
+            if span:
+                return span
+        nearest = self._nearest_anchor(wanted)
+        return self._named(nearest) if nearest else None
+
+    def _named(self, name: str) -> Span | None:
+        if name in self.targets:
+            return self.targets[name]
+        for position, heading in enumerate(self.headings):
+            if heading.anchor == name:
+                ends = (later.start for later in self.headings[position + 1 :] if later.level <= heading.level)
+                return Span(heading.start, next(ends, len(self.text)))
         return None
+
+    def _nearest_anchor(self, wanted: str) -> str | None:
+        """Site generators make anchors by different rules, which agree only on the letters and digits."""
+        letters = _letters(wanted.removeprefix("user-content-"))
+        spellings = [(heading.anchor, heading.anchor) for heading in self.headings]
+        spellings += [(name, name) for name in self.targets]
+        spellings += [(heading.title, heading.anchor) for heading in self.headings]
+        spellings += [(heading.title.replace("&", "and"), heading.anchor) for heading in self.headings]
+        spellings += [(heading.title.lstrip("0123456789. "), heading.anchor) for heading in self.headings]
+        return next((name for spelling, name in spellings if letters and _letters(spelling) == letters), None)
 
     def text_of(self, span: Span) -> str:
         """A span's text. A table's row comes under its header, without which its cells mean little."""
@@ -69,3 +93,8 @@ class Document:
             if rule := _HEADER_RULE.match(text, start):
                 return text[text.rfind("\n", 0, max(0, start - 1)) + 1 : rule.end()] + text[span.start : span.end]
         return text[span.start : span.end]
+
+
+def _letters(text: str) -> str:
+    """In lower case, and without accents."""
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", text).casefold()))

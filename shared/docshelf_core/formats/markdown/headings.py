@@ -20,6 +20,7 @@ _SELF_LINK = re.compile(
     rf"\([^\s()#]*+#(?P<link>{_NAME}){LINK_END}"
     r"""| ?<a\s[^<>]*?href=["']#(?P<element>[^"'<>]++)["'][^<>]*+>(?:[^\w<]{0,4}|&\w+;)</a>"""
     r"|(?<=[^#\s]) *+\\?\{:? *+\\?#(?P<attribute>[^\s{}\\]++)(?: ++(?:\.[\w-]++|[\w-]++=[^{}]*+))*+ *+\\?\}(?=[ #]*+$)"
+    r"""|(?<=[^#\s]) ++\{:? *+(?P<no_anchor>)(?:(?:\.[\w-]++|[\w-]++=(?:"[^"]*+"|[^\s{}]++)) *+)++\}(?=[ #]*+$)"""
     r"| ?\{/\* ?#?(?P<comment>[\w-]++) ?\*/\}(?=[ #]*+$)"
     r"| \\?\[#(?P<bracket>[^\W\d][\w.-]*+)\](?= *+$)",
     re.MULTILINE,
@@ -44,7 +45,7 @@ def own_anchor(text: str, heading: Span, structure: Structure) -> tuple[str, lis
     if "[" in written or "{" in written or "href" in written:
         for match in _SELF_LINK.finditer(text, *heading):
             if not structure.code_at(match.start() + 1):
-                anchor = match[match.lastgroup or 0]
+                anchor = match[match.lastgroup or 0] or anchor
                 keeps_space = match[0][0] == " " and not text[heading.start : match.start()].strip("# ")
                 edits.append(Edit(match.start() + keeps_space, match.end()))
         if not edits and (linked := _LINKED_TITLE.match(text, *heading)):

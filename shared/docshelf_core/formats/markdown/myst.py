@@ -14,7 +14,8 @@ _YAML_OPTION = re.compile(r"([\w-]++):\s*+(.*)")
 # The first branch steps over a span of code.
 _ROLE = re.compile(r"(?<!`)(`++)[^`\n]*+\1|(?<![\w$}])\{(?P<role>[a-z][\w:-]{0,40}+)\}`(?P<content>[^`]{1,500}+)`")
 _OBJECTS = {"function", "class", "method", "attribute", "data", "exception", "option", "envvar", "confval", "describe"}
-_FINAL = {*sphinx.CODE_DIRECTIVES, *sphinx.SILENT_DIRECTIVES, "toctree", "eval-rst"}
+_SILENT = {*sphinx.SILENT_DIRECTIVES, "currentmodule", "module", "highlight"}
+_FINAL = {*sphinx.CODE_DIRECTIVES, *_SILENT, "toctree", "eval-rst"}
 _OTHERS = {"image", "figure", "list-table", "include", "literalinclude", "epigraph"}
 _KNOWN = {*_FINAL, *sphinx.LAYOUT_DIRECTIVES, *sphinx.LABELLED_DIRECTIVES}
 _KNOWN |= {*sphinx.CALLOUTS, *sphinx.TITLED_CALLOUTS, *sphinx.VERSION_NOTES, *_OBJECTS, *_OTHERS}
@@ -50,7 +51,7 @@ class MystDirective(NamedTuple):
 
     def final_markdown(self) -> str:
         text = "\n".join(self.content)
-        if self.name in sphinx.SILENT_DIRECTIVES or "hidden" in self.options:
+        if self.name in _SILENT or "hidden" in self.options:
             return ""
         if self.name in sphinx.CODE_DIRECTIVES:
             language = self.argument.partition(" ")[0] if self.name.startswith(("code", "source")) else self.name

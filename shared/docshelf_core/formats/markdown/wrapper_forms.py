@@ -30,7 +30,7 @@ _NAMES = {
     Kind.CALLOUT: r"note|tip|hint|info|warning|caution|danger|important|attention|error|check|success|question|bug"
     r"|example|abstract|failure|todo|seealso|quote|callout|admonition|aside|alert|notice|banner",
     Kind.TABS: r"\w{0,20}tabs|tab-?(?:set|group|pane)|panel-tabset",
-    Kind.TAB: r"\w{0,20}tab|tabs?[.-]?(?:item|panel|content|tab)",
+    Kind.TAB: r"\w{0,20}-?tab|tabs?[.-]?(?:item|panel|content|tab)",
     Kind.STEP: r"step",
     Kind.FIELD: r"(?:param|response)field|propert?y",
     Kind.RELEASE: r"update",

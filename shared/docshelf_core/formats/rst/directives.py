@@ -13,11 +13,15 @@ from docutils.statemachine import string2lines
 from docshelf_core.formats import sphinx
 from docshelf_core.formats.base import Surroundings
 from docshelf_core.formats.includes import MAX_NESTING, language_of, missing_note, part_by_options
-from docshelf_core.formats.rst.nodes import Anchor, Callout, DefaultLanguage, Described, Role, Verbatim
+from docshelf_core.formats.markdown.wrapper_forms import Kind, kind_named
+from docshelf_core.formats.rst.nodes import Anchor, Callout, DefaultLanguage, Described, Role, Tab, Verbatim
 from docshelf_core.formats.rst.objects import ObjectNames, is_object_directive
 
 _OPTION = re.compile(r":([\w-][\w .-]*+):(?:\s++(.*)|$)")
 _NOT_FOR_THE_WEB = re.compile(r"not html|(?:latex|man|texinfo|epub|pdf| or )++")
+_CODE_START = re.compile(
+    r">>> |\$ |@[\w.]++[(\n]|import \w|from \S++ import |(?:def|class) \w++[(:]|[\w.]++(?: = |\([^)]))"
+)
 _ONE_NAME = re.compile(r"\S{1,100}+(?: ?[(\[<].*)?")
 _CODE_LANGUAGES = {"doctest": "pycon", "testcode": "python", "ipython": "python", "plot": "python", "digraph": "dot"}
 _CODE_LANGUAGES |= {"jupyter-execute": "python", "testoutput": "text", "parsed-literal": "text", "graphviz": "dot"}
@@ -185,7 +189,7 @@ class Directives:
         joined = re.sub(r"(?:(?<=[,(])|\\)\n\s*+", " ", "\n".join(directive.arguments))
         signatures = [line.strip() for line in joined.split("\n") if line.strip()]
         if not signatures:
-            return directive.body()
+            return self._unknown(directive)
         options = directive.options
         is_indexed = "noindex" not in options and "no-index" not in options
         anchors = [
@@ -212,6 +216,8 @@ class Directives:
         unindented = [line for line in directive.content if line[:1].strip()]
         if unindented and not argument and all(line.startswith(".. include::") for line in unindented):
             return []  # An extension takes its data from these files, and does not show them.
+        if not argument and _CODE_START.match("\n".join(directive.content[:3]).strip()):
+            return [nodes.literal_block("", "\n".join(directive.content))]
         facts = [f"{key}: {value}" for key, value in options.items() if value and key not in _LAYOUT_OPTIONS]
         made = directive.whole_body()
         if facts:
@@ -251,7 +257,10 @@ def _callout(directive: Directive) -> Nodes:
 def _labelled(directive: Directive) -> Nodes:
     if not directive.argument:
         return directive.body()
-    return [nodes.rubric("", "", *directive.inline(directive.argument)), *directive.body()]
+    label = directive.inline(directive.argument)
+    if kind_named(directive.name) is Kind.TAB:
+        return [Tab("", nodes.inline("", "", *label), *directive.body())]
+    return [nodes.rubric("", "", *label), *directive.body()]
 
 
 def _layout(directive: Directive) -> Nodes:

@@ -11,6 +11,10 @@ class Callout(nodes.Element):
     """A note or warning. Its first child is its label."""
 
 
+class Tab(nodes.Element):
+    """One of a run of tabs. Its first child is its label."""
+
+
 class Described(nodes.Element):
     """A documented object, with its `signatures`, and its `anchors`. Its children describe it."""
 

@@ -36,6 +36,16 @@ class Output:
         if markdown.strip():
             self._place_anchors(self._write(markdown))
 
+    def code(self, markdown: str) -> None:
+        """Code stays outside the marks of an open quote, so that it can be copied as it is."""
+        margin = self._margin
+        if ">" not in margin or self._first_margin != margin:
+            self.block(markdown)
+            return
+        self._margin = self._first_margin = self._gap_margin = margin.partition(">")[0]
+        self.block(markdown)
+        self._margin = self._first_margin = margin
+
     def heading(self, level: int, title: str, anchors: list[str]) -> None:
         """The first of its anchors is the one that cites it."""
         self.end_sections(level)

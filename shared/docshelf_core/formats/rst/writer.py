@@ -8,8 +8,9 @@ from docutils import nodes
 from docshelf_core.formats.base import Surroundings
 from docshelf_core.formats.labels import label_anchor
 from docshelf_core.formats.markdown.fences import fenced, inline_code
+from docshelf_core.formats.markdown.wrapper_forms import TAB_LABEL, TABS_END
 from docshelf_core.formats.rst.inline import InlineWriter, is_label
-from docshelf_core.formats.rst.nodes import Anchor, Callout, DefaultLanguage, Described, Title, Verbatim
+from docshelf_core.formats.rst.nodes import Anchor, Callout, DefaultLanguage, Described, Tab, Title, Verbatim
 from docshelf_core.formats.rst.output import Output
 
 _BLOCK_LOOKALIKE = re.compile(r"#{1,6} |>|~~~|[-=_*]{3,}+$")
@@ -36,6 +37,10 @@ class Writer:
                 self._write_block(block)
             if isinstance(block, Anchor) and "label" in block and not _is_beside_title(blocks, position):
                 self._bold(inline_code(block["label"]))
+            if isinstance(block, Tab) and not any(
+                isinstance(each, Tab) for each in blocks[position + 1 : position + 2]
+            ):
+                self.output.block(TABS_END)
 
     def _write_block(self, node: nodes.Element) -> None:
         match node:
@@ -72,6 +77,9 @@ class Writer:
             case nodes.target():
                 for name in node["names"] if is_label(node) else ():
                     self.output.anchor(label_anchor(name))
+            case Tab():
+                self.output.block(TAB_LABEL.format(self._inline.line(node.children[0].children)))
+                self.write(node.children[1:])
             case DefaultLanguage():
                 self._language = node["name"]
             case Verbatim():
@@ -107,7 +115,7 @@ class Writer:
         code = node.astext()
         language = node.get("language") or self._guess_language(code)
         caption = node.get("caption", "").replace('"', "'")
-        self.output.block(fenced(code, f'{language} title="{caption}"' if caption else language))
+        self.output.code(fenced(code, f'{language} title="{caption}"' if caption else language))
 
     def _guess_language(self, code: str) -> str:
         """Sphinx takes a block without a language for Python, if it reads as Python."""

@@ -1,0 +1,1 @@
+"""OpenAPI descriptions as Markdown, with a page for each operation."""
