@@ -15,13 +15,12 @@ from docshelf_core.fetch.response import Moved, Response
 from docshelf_core.formats.html.convert import convert_page, is_link_index
 from docshelf_core.formats.markdown.article import read_file
 from docshelf_core.formats.markdown.code_blocks import code_blocks
-from docshelf_core.formats.markdown.dates import page_date
+from docshelf_core.formats.markdown.dates import differ_only_in_date_notes, page_date
 from docshelf_core.formats.markdown.document import Document
 from docshelf_core.formats.markdown.front_matter import front_matter_at
 from docshelf_core.formats.markdown.prepare import plain_newlines, prepare
 from docshelf_core.history.diffs import difference
 from docshelf_core.history.releases import releases
-from docshelf_core.history.stamps import has_only_new_stamps
 from docshelf_core.packs.chunks import chunks_of
 from docshelf_core.packs.page_kinds import is_link_list
 from docshelf_core.packs.terms import Vocabulary, units, without_markup
@@ -108,7 +107,7 @@ class _OnePage:
 
 def _compared(text):
     other = text[: len(text) // 2].replace("1", "2") + "\nx\n" + text[len(text) // 2 :][::-1]
-    return difference(prepare(text), prepare(other)), has_only_new_stamps(text, text.replace("1", "2"))
+    return difference(prepare(text), prepare(other)), differ_only_in_date_notes(text, text.replace("1", "2"))
 
 
 @cache

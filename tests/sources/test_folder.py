@@ -1,4 +1,7 @@
+import json
 import os
+import random
+from pathlib import Path
 
 import pytest
 
@@ -7,7 +10,9 @@ from docshelf_core.sources import folder
 from docshelf_core.sources.addresses import page_key
 from docshelf_core.sources.file_tree import listing
 from docshelf_core.sources.folder import FolderSource, FolderSpec
-from tests.sources.reading import collect, texts
+from tests.formats.trees import write
+from tests.harness import Docshelf, write_folder
+from tests.sources.reading import collect, job, texts
 
 
 @pytest.fixture
@@ -72,14 +77,14 @@ def test_nothing_outside_is_read(docs, tmp_path):
     assert texts(source) == {"/a": "Inside\n", "/b": "Inside\n"}
 
 
-def test_the_stamp_follows_edits(docs, tmp_path):
+def test_the_fingerprint_follows_edits(docs, tmp_path):
     source = docs({"a.md": "One"})
-    stamps = [source.fingerprint()]
-    assert source.fingerprint() == stamps[0]
+    fingerprints = [source.fingerprint()]
+    assert source.fingerprint() == fingerprints[0]
     for change in (lambda: docs({"a.md": "Three"}), lambda: docs({"b.md": ""}), (tmp_path / "docs/a.md").unlink):
         change()
-        stamps.append(source.fingerprint())
-    assert len(set(stamps)) == 4
+        fingerprints.append(source.fingerprint())
+    assert len(set(fingerprints)) == 4
 
 
 def test_a_sealed_folder_goes_by_its_seal_and_not_by_file_times(docs, tmp_path):
@@ -138,3 +143,139 @@ def test_a_files_path_leads_back_to_it(docs):
             assert len(reference) < 500
             keys = map(page_key, source.locate(reference.partition("#")[0], {}))
             assert next(pages[key] for key in keys if key in pages) is page
+
+
+def paths_in(tmp_path, files, served, **settings):
+    write(tmp_path, files)
+    return list(texts(FolderSource(FolderSpec(id="notes", path=tmp_path / served, **settings))))
+
+
+def test_what_gitignore_and_exclude_name_is_not_served(tmp_path):
+    files = {
+        ".git/HEAD": "",
+        ".gitignore": "\ufeffvenv/\r\n/docs/private\r\n*.draft.md\r\n!\r\n",
+        "docs/a/.gitignore": "!kept.draft.md\nlocal.md",
+    }
+    names = ["venv/x.md", "private/x.md", "x.draft.md", "a/kept.draft.md", "a/local.md", "local.md", "old/x.md"]
+    files |= {f"docs/{name}": "Text" for name in names}
+    assert paths_in(tmp_path, files, "docs", exclude="/old") == ["/a/kept.draft", "/local"]
+
+
+@pytest.mark.parametrize("pattern", ["vendor", "vendor/**", "vendor/x/docs/*", "*"])
+def test_a_named_folder_is_served_though_an_outer_gitignore_names_it(tmp_path, pattern):
+    files = {".git/HEAD": "", ".gitignore": pattern, "vendor/x/docs/.gitignore": "b.md"}
+    files |= {"vendor/x/docs/a.md": "Text", "vendor/x/docs/b.md": "Text"}
+    assert paths_in(tmp_path, files, "vendor/x/docs") == ["/a"]
+
+
+def test_a_link_does_not_lead_to_an_ignored_file(docs, tmp_path):
+    source = docs({".gitignore": "private/", "private/keys.md": "Secret", "a.md": "Text"})
+    (tmp_path / "docs/b.md").symlink_to("private/keys.md")
+    assert list(texts(source)) == ["/a"]
+
+
+def test_includes_stop_at_the_project_and_never_reach_the_home_folder(tmp_path, monkeypatch):
+    page = '--8<-- "near.txt"\n\n--8<-- "far.txt"'
+    write(tmp_path, {".git/HEAD": "", "far.txt": "Far", "project/near.txt": "Near", "project/docs/a.md": page})
+    spec = FolderSpec(id="notes", path=tmp_path / "project/docs")
+    assert texts(FolderSource(spec))["/a"] == "Near\n\nFar\n"
+    assert texts(FolderSource(spec, tmp_path / "project"))["/a"] == "Near\n\n[Missing include: far.txt]\n"
+    monkeypatch.setenv("HOME", str(tmp_path))
+    assert texts(FolderSource(spec, tmp_path))["/a"].count("Missing include") == 2
+
+
+def test_settings_change_the_key_but_not_the_history(tmp_path):
+    plain, narrow = (FolderSource(FolderSpec(id="notes", path=tmp_path, exclude=each)) for each in ((), "old/"))
+    assert plain.key != narrow.key
+    assert plain.history_key == narrow.history_key == f"folder://notes/{tmp_path}"
+
+
+def test_titles_come_from_names_where_pages_have_none(docs):
+    pages = collect(docs({"setTarget.md": "", "first-steps.md": "", "glazes/_index.md": ""}))[1]
+    assert [page.info.title for page in pages.values()] == ["First Steps", "Glazes", "setTarget"]
+
+
+def test_a_single_file_is_a_source():
+    write_folder({"Tide table.rst": "Tides\n=====\n\nAt noon.", "other.md": "At noon."})
+    docshelf = Docshelf("docs/Tide table.rst")
+    assert [page["title"] for page in docshelf.ok("list_docs", source="tide-table").data["pages"]] == ["Tides"]
+    assert "At noon" in docshelf.ok("read_doc", url="folder://tide-table/Tide%20table.rst").text
+
+
+def test_files_that_cannot_be_read_are_counted():
+    docshelf = Docshelf(f"notes={write_folder({'a.md': 'Text', 'b.adoc': '', 'c.ADOC': '', 'd.docx': ''})}")
+    assert "2 .adoc, 1 .docx" in docshelf.ok("list_docs", source="notes").text
+
+
+def test_a_read_just_after_an_edit_is_never_old(monkeypatch):
+    monkeypatch.setattr(folder, "_SHORT_WALK_SECONDS", -1)  # The folder is taken to be slow to walk,
+    monkeypatch.setattr(folder, "_REST_PER_WALK", 10**9)  # so its fingerprint would be reused for a long time.
+    docshelf = Docshelf(f"notes={write_folder({'a.md': 'Alpaca', 'b.md': 'Bison'})}")
+    docshelf.ok("search_docs", query="alpaca")
+    docs = write_folder({"a.md": "Antelope"})
+    assert "Antelope" in docshelf.ok("read_doc", url="folder://notes/a").text
+    assert "Antelope" in docshelf.ok("search_docs", query="antelope").text
+    write_folder({"c.md": "Camel"})
+    assert "Camel" in docshelf.ok("read_doc", url="folder://notes/c").text
+    Path(docs, "b.md").unlink()
+    assert "No page" in docshelf.error("read_doc", url="folder://notes/b")
+
+
+def test_an_edit_to_an_included_file_shows():
+    docshelf = Docshelf(f"notes={write_folder({'a.md': '{* code.py *}'})}")
+    assert "Missing include" in docshelf.ok("read_doc", url="folder://notes/a").text
+    for word in ("alpaca", "antelope"):
+        write_folder({"code.py": word})
+        assert "folder://notes/a" in docshelf.ok("search_docs", query=word).text
+
+
+class PackOf:
+    """A snapshot as a pack."""
+
+    def __init__(self, snapshot):
+        self.inputs, self.symbols, self._pages = snapshot.inputs, snapshot.symbols, snapshot.pages
+        self.routes = json.loads(json.dumps(snapshot.routes))
+
+    def find(self, address):
+        return next((number for number, page in enumerate(self._pages) if page.info.url == address), None)
+
+    def info(self, number):
+        return self._pages[number].info
+
+    def document(self, number):
+        return self._pages[number].document
+
+
+def test_collecting_again_gives_what_a_whole_build_gives(docs, tmp_path):
+    versions = {
+        "boats.md": ["# Boats\n[Oars](kit/oars) [Up](.) [[Tides]]", '# Ships\n--8<-- "part.txt"'],
+        "tides.rst": [".. _slack:\n\nTides\n=====\n\n.. function:: ebb()", "Tides\n=====", "Flood\n====="],
+        "uses.rst": [":ref:`slack` :doc:`boats`"],
+        "kit/oars.md": ["Oars"],
+        "kit/oars.mdx": ["Other oars"],
+        "kit/index.md": ["# Kit", "# Gear"],
+        "index.md": ["Top"],
+        "part.txt": ["One", "Three"],
+        "api.yaml": ["openapi: 3.1.0\npaths: {/a: {get: {}}}", "openapi: 3.1.0\npaths: {/bb: {get: {}}}"],
+    }
+    source, chance = docs({"plain.md": "Plain"}), random.Random(0)
+    last = source.collect(job())
+    for _ in range(150):
+        name = chance.choice(list(versions))
+        (tmp_path / "docs" / name).unlink(missing_ok=True)
+        if chance.random() < 0.8:
+            docs({name: chance.choice(versions[name])})
+        last, whole = source.recollect(PackOf(last), job()), source.collect(job())
+        assert (last.pages, last.symbols, last.inputs) == (whole.pages, whole.symbols, whole.inputs)
+    docs({"boats.md": "Edited"})
+    documents = [page.document for page in last.pages]
+    again = source.recollect(PackOf(last), job())
+    assert any(page.document is each for page in again.pages for each in documents if each.text == "Plain\n")
+
+
+def test_a_copy_has_the_documents_and_what_they_include(tmp_path):
+    write(tmp_path / "repo", {".git/HEAD": "", "docs/a.md": "{* src/a.py *}", "src/a.py": "go()", "src/b.py": ""})
+    source = FolderSource(FolderSpec(id="notes", path=tmp_path / "repo/docs"))
+    copy = source.copy_to(tmp_path / "copy")
+    assert texts(FolderSource(FolderSpec(id="notes", path=copy))) == texts(source) == {"/a": "```py\ngo()\n```\n"}
+    assert not (copy / "../src/b.py").exists()

@@ -6,6 +6,7 @@ It returns None for a file that turns out not to be documentation, and raises Un
 """
 
 import re
+from codecs import BOM_UTF8
 from pkgutil import resolve_name
 from typing import NamedTuple
 
@@ -22,6 +23,7 @@ class Format(NamedTuple):
     function: str  # As `module:function`, in this package.
     max_bytes: int = 10_000_000
     signature: re.Pattern[bytes] | None = None  # If it has one, only files whose start matches have this format.
+    has_labels: bool = False  # Other pages can refer to its title and its Sphinx labels.
 
     def convert(self, data: bytes, surroundings: Surroundings | None = None) -> Conversion | None:
         """Raises UnreadableFile."""
@@ -41,7 +43,7 @@ class Format(NamedTuple):
 # Other text files do not have a directive or an underlined title, and Markdown has signs of its own.
 _RST_SIGNS = re.compile(
     rb"\A(?!(?s:.*)(?:^#{1,6} \w|^```\w|\]\(http))(?s:.*?)"
-    rb"(?:^\.\. (?:_[^\n]{1,200}:|[\w:-]++::)|^[^\s=~#-].{0,200}+\n(?:={3,}+|-{3,}+|~{3,}+) *+\r?\n\r?\n)",
+    rb"(?:^\.\. (?:_[^\n]{1,200}:|[\w:-]++::)|^[^\s=~#-].{0,200}+\n(?:={3,}+|[-~*]{3,}+ *+\r?\n) *+\r?\n)",
     re.MULTILINE,
 )
 # A file with sorted keys has its version after its components.
@@ -50,9 +52,9 @@ _OPENAPI_SIGNS = re.compile(
 )
 # Where two files have one address, the one whose format comes first here keeps it.
 FORMATS = (
-    Format("Markdown", (".md", ".mdx", ".markdown", ".qmd", ".rmd"), "markdown.file:convert"),
-    Format("reStructuredText", (".rst", ".rst.txt"), "rst.convert:convert", 5_000_000),
-    Format("reStructuredText", (".txt",), "rst.convert:convert", 5_000_000, _RST_SIGNS),
+    Format("Markdown", (".md", ".mdx", ".markdown", ".qmd", ".rmd"), "markdown.file:convert", has_labels=True),
+    Format("reStructuredText", (".rst", ".rst.txt"), "rst.convert:convert", 5_000_000, has_labels=True),
+    Format("reStructuredText", (".txt",), "rst.convert:convert", 5_000_000, _RST_SIGNS, has_labels=True),
     Format("notebook", (".ipynb",), "notebook:convert", 50_000_000),
     Format("OpenAPI", (".yaml", ".yml", ".json"), "openapi.convert:convert", 30_000_000, _OPENAPI_SIGNS),
     Format("HTML", (".html", ".htm"), "html.web_page:convert", signature=re.compile(rb"(?i)<(?:html|body|h1)\b")),
@@ -75,6 +77,6 @@ def suffix_of(name: str) -> str:
 def format_of(name: str, data: bytes | None = None) -> Format | None:
     """A file's format. Without its bytes, or the first `HEAD_BYTES` of them, only the name is judged."""
     found = _BY_SUFFIX.get(suffix_of(name))
-    if found and found.signature and data is not None and not found.signature.search(data[:HEAD_BYTES]):
+    if found and found.signature and data is not None and not found.signature.search(data[:HEAD_BYTES].removeprefix(BOM_UTF8)):
         return None
     return found

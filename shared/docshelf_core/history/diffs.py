@@ -5,8 +5,13 @@ from collections import Counter, defaultdict, deque
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+from docshelf_core.formats.markdown.dates import (
+    NOTE_LINES,
+    differ_only_in_date_notes,
+    lines_without_date_notes,
+    may_hold_date_note,
+)
 from docshelf_core.formats.markdown.document import Document
-from docshelf_core.history.stamps import STAMP_LINES, has_only_new_stamps, may_hold_stamp, without_stamps
 
 Kind = Literal["added", "removed", "edited"]
 _CONTEXT_LINES = 2
@@ -40,7 +45,7 @@ class _Section(NamedTuple):
 
 def text_digest(document: Document) -> str:
     """Equal for two texts that differ only in their date stamps and blank lines."""
-    return hashlib.sha256("\n".join(without_stamps(document.text)).encode()).hexdigest()[:16]
+    return hashlib.sha256("\n".join(lines_without_date_notes(document.text)).encode()).hexdigest()[:16]
 
 
 def difference(old: Document, new: Document) -> Difference | None:
@@ -60,7 +65,9 @@ def difference(old: Document, new: Document) -> Difference | None:
         changes.append(("removed", section, _marked("-", section.text.split("\n"))))
     if not fresh and not changes and [each.text for each in before] != [each.text for each in after]:
         return Difference([], "@@ the sections are in another order @@")
-    changes = [change for change in changes if change[0] == "edited" or not has_only_new_stamps("", change[1].text)]
+    changes = [
+        change for change in changes if change[0] == "edited" or not differ_only_in_date_notes("", change[1].text)
+    ]
     if not changes:
         return None
     return Difference(
@@ -98,10 +105,10 @@ def _changed_lines(old: str, new: str) -> list[str]:
     before, after = old.split("\n"), new.split("\n")
     lines: list[str] = []
     shown_to = 0
-    is_stamped = may_hold_stamp(old) or may_hold_stamp(new)
+    has_date_note = may_hold_date_note(old) or may_hold_date_note(new)
     for start, end, new_start, new_end in _replacements(before, after):
-        above = after[max(0, new_start - STAMP_LINES) : new_start] if is_stamped else []  # they may hold its label
-        if is_stamped and has_only_new_stamps(
+        above = after[max(0, new_start - NOTE_LINES) : new_start] if has_date_note else []  # they may hold its label
+        if has_date_note and differ_only_in_date_notes(
             "\n".join(above + before[start:end]), "\n".join(above + after[new_start:new_end])
         ):
             continue

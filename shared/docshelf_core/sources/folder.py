@@ -16,13 +16,15 @@ from pydantic import AfterValidator, BeforeValidator, ValidationInfo, model_vali
 from docshelf_core.errors import SourceError, one_line
 from docshelf_core.formats.table import SUFFIXES, format_of, suffix_of
 from docshelf_core.job import Job
+from docshelf_core.options import OneOrMany
 from docshelf_core.sources.addresses import page_key
-from docshelf_core.sources.base import ABSENT, LivePage, PackView, Page, Routes, Snapshot, Source, digest
+from docshelf_core.sources.base import ABSENT, LivePage, PackView, Page, PageInfo, Routes, Snapshot, Source, digest
 from docshelf_core.sources.context import SourceContext
 from docshelf_core.sources.file_tree.addresses import addresses_for, path_in_tree
 from docshelf_core.sources.file_tree.ignoring import invalid_patterns
+from docshelf_core.sources.file_tree.previous import INCLUDED_PREFIX
 from docshelf_core.sources.file_tree.references import included_state
-from docshelf_core.sources.file_tree.tree import INCLUDED_PREFIX, FileTree
+from docshelf_core.sources.file_tree.tree import FileTree
 from docshelf_core.sources.spec import ConfiguredSpec, Reach, as_id
 
 SEAL = ".docshelf-seal"  # A deployed copy's file times mean nothing, so this file holds a hash of its contents.
@@ -53,7 +55,7 @@ def _valid_patterns(patterns: tuple[str, ...]) -> tuple[str, ...]:
     return patterns
 
 
-Exclude = Annotated[tuple[str, ...], AfterValidator(_valid_patterns)]
+Exclude = Annotated[tuple[str, ...], OneOrMany, AfterValidator(_valid_patterns)]
 
 
 class FolderSpec(ConfiguredSpec):
@@ -118,7 +120,12 @@ class FolderSource(Source):
         return not self._seal and self._differs(states)
 
     def collect(self, job: Job) -> Snapshot:
-        snapshot = self.tree.snapshot(job)
+        return self._finished(self.tree.snapshot(job))
+
+    def recollect(self, previous: PackView, job: Job) -> Snapshot:
+        return self._finished(self.tree.snapshot(job, None if self._seal else previous))
+
+    def _finished(self, snapshot: Snapshot) -> Snapshot:
         if not snapshot.pages:
             raise self._nothing_to_read(snapshot)
         snapshot.title = self.name
@@ -145,7 +152,7 @@ class FolderSource(Source):
         checked_at, number = time.time(), pack.find(address)
         if number is not None:
             info = pack.info(number)
-            path = _file_of(unquote(info.path[1:]), pack)
+            path = _file_of(info, pack)
             if path and self._is_unchanged(path, pack):
                 return LivePage(Page(info, pack.document(number)), checked_at)
             page = self._read_again(path, address) if path else None
@@ -217,9 +224,12 @@ class FolderSource(Source):
         return SourceError(f"The file {self._path} is not a document that can be read{reasons}", "file")
 
 
-def _file_of(path: str, pack: PackView) -> str | None:
-    """The file that a page's path names. A subpage has none of its own."""
-    return path if path in pack.inputs else None
+def _file_of(info: PageInfo, pack: PackView) -> str | None:
+    """The file that a page came from."""
+    path = unquote(info.path[1:])
+    if path in pack.inputs:
+        return path
+    return next((file for file, addresses in pack.routes.get("subpages", {}).items() if info.url in addresses), None)
 
 
 def _include_boundary(path: Path, project: Path | None) -> Path:

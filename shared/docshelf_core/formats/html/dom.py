@@ -19,6 +19,13 @@ def next_element(node: LexborNode) -> LexborNode | None:
     return sibling
 
 
+def previous_element(node: LexborNode) -> LexborNode | None:
+    sibling = node.prev
+    while sibling is not None and not sibling.is_element_node:
+        sibling = sibling.prev
+    return sibling
+
+
 def words_of(node: LexborNode) -> str:
     return " ".join(node.text().split())
 

@@ -8,7 +8,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from docshelf_core.formats.base import Conversion, Surroundings
 from docshelf_core.formats.html.convert import convert_tree
-from docshelf_core.formats.html.dom import remove_all, words_of
+from docshelf_core.formats.html.dom import previous_element, remove_all, words_of
 from docshelf_core.formats.html.render import HEADINGS, parse, read_tree
 from docshelf_core.formats.html.widgets import simplify_widgets
 from docshelf_core.formats.markdown.anchor_table import with_anchor_table
@@ -23,6 +23,9 @@ _NOT_CONTENT = (
     "[role=contentinfo], [role=search], .sr-only, .visually-hidden"
 )
 _AROUND_CONTENT = "aside, .sidebar, #sidebar, header:not(:has(h1))"
+_NAMED_LIKE_MENUS = (
+    ":is(div, ul):is([class*=menu], [id*=menu], [class*=nav], [id*=nav], .breadcrumbs, .footer, #footer)"
+)
 _REFRESH = re.compile(r"""\s*+\d\s*+[;,]\s*+(?:url\s*+=\s*+)?["']?([^"'\s]++)""", re.IGNORECASE)
 _SCRIPTED_REDIRECT = re.compile(r"""location(?:\.href)?\s*+(?:=|\.replace\(|\.assign\()\s*+["']([^"'\s]++)["']""")
 _PLACEHOLDER = re.compile(
@@ -53,7 +56,7 @@ def read_web_page(html: bytes | str, url: str) -> WebPage:
     """Give the bytes, so that the page's own declaration decodes them, unless a header names the encoding."""
     tree = read_tree(html)
     base = _absolute(url, _attribute(tree, "base[href]", "href")) or url
-    written_links = dict.fromkeys((link.attrs["href"] or "").partition("#")[0] for link in tree.css("a[href]"))
+    written_links = dict.fromkeys((link.attrs.get("href") or "").partition("#")[0] for link in tree.css("a[href]"))
     links = dict.fromkeys(_absolute(base, link) for link in written_links)
     titles = [words_of(node).rstrip("¶ ") for node in map(tree.css_first, ("h1", "title")) if node]
     redirect = _absolute(base, _redirect(tree))
@@ -70,7 +73,7 @@ def read_web_page(html: bytes | str, url: str) -> WebPage:
     )
     if base != url:
         for link in tree.css("a[href]"):
-            link.attrs["href"] = _joined(base, link.attrs["href"] or "")
+            link.attrs["href"] = _joined(base, link.attrs.get("href") or "")
     main = _main_content(tree)
     if main is None:
         return page
@@ -130,9 +133,23 @@ def _main_content(tree: LexborHTMLParser) -> LexborNode | None:
     for selector in _MAIN:
         found = tree.css(selector)
         if len(found) == 1:  # Several articles on a page are cards or posts, and not its content.
-            return found[0]
+            return _with_title_block(found[0])
     remove_all(tree.css(_AROUND_CONTENT))
+    remove_all([node for node in tree.css(_NAMED_LIKE_MENUS) if _is_mostly_links(node)])
     return tree.body
+
+
+def _with_title_block(main: LexborNode) -> LexborNode:
+    """Some pages have their title and summary in a block just before their content."""
+    before = previous_element(main)
+    if before and main.first_child and not main.css_first("h1") and before.css_first("h1 ~ * p, h1 ~ p"):
+        main.first_child.insert_before(before, move=True)
+    return main
+
+
+def _is_mostly_links(node: LexborNode) -> bool:
+    linked = sum(len(link.text(strip=True)) for link in node.css("a"))
+    return 2 * linked > len(node.text(strip=True)) and not node.css_first(f"{HEADINGS},pre")
 
 
 def _is_hidden(node: LexborNode) -> bool:
@@ -144,7 +161,7 @@ def _to_markdown(main: LexborNode) -> str:
         # Some sites set a heading's id by script, and only its self-link tells what it will be.
         self_link = heading.css_first('a[href^="#"]:not(.toc-backref)')
         if self_link:
-            heading.attrs["id"] = (self_link.attrs["href"] or "")[1:]
+            heading.attrs["id"] = (self_link.attrs.get("href") or "")[1:]
     document = convert_tree(parse(main.html or ""), {})
     own = {each.anchor: document.targets[each.anchor] for each in document.headings if each.anchor in document.targets}
     return with_anchor_table(document.text, own | dict(document.targets))

@@ -53,10 +53,12 @@ def _remove_line_numbers(tree: LexborHTMLParser) -> None:
     for numbers in reversed(tree.css(_LINE_NUMBERS)):
         if not _ONLY_NUMBERS.fullmatch(numbers.text()):
             continue
-        row = numbers.parent if numbers.tag == "td" else None
+        table = next((each for each in islice(ancestors(numbers), 3) if each.tag == "table"), None)
         numbers.decompose()
-        table = next((each for each in ancestors(row) if each.tag == "table"), None) if row else None
-        if row and table and row.prev is None and row.next is None and (code := row.css_first("pre")):
+        if table is None or next_element(table.css_first("tr") or table):
+            continue
+        code = table.css_first("td:only-child pre")
+        if code:  # The table had only the numbers and the code.
             table.replace_with(code)
 
 

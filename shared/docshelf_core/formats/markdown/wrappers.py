@@ -37,7 +37,7 @@ _COMPONENT_NAME = re.compile(r"<([A-Z][\w.]{0,60}+)(?![^\s/>])")
 _COMPONENT = re.compile(rf"""<[\w.]++(?P<attributes>(?:"[^"]*+"|'[^']*+'|{_BRACES}|[^<>{{"'])*+)>""")
 _COMPONENT_END = re.compile(r"`[^`]*+`|</([A-Z][\w.]*+)>")
 _TEMPLATE_TAG = re.compile(
-    r"\{(?:%-?|\{[<%]) *+(?P<end>end|/)?(?P<name>[a-z][\w-]*+)(?P<attributes>.*?)(?:-?%|[>%]\})\}"
+    r"\{(?:%-?|\{[<%]) *+(?P<end>end|/)?(?P<name>[a-z][\w-]*+)(?P<attributes>.*?)(?:[>%]\}|-?%)\}"
 )
 _ATTRIBUTE = re.compile(rf"""([\w-]++)(?:\s*+=\s*+(?:"([^"]*+)"|'([^']*+)'|({_BRACES})|([^\s/]++)))?""")
 _MARKED = re.compile(r"(?P<marks>:{3,}+|/{3,}+)[ \t]*+(?P<rest>.*)")

@@ -20,7 +20,7 @@ from docshelf_core.formats.rst.objects import ObjectNames, is_object_directive
 _OPTION = re.compile(r":([\w-][\w .-]*+):(?:\s++(.*)|$)")
 _NOT_FOR_THE_WEB = re.compile(r"not html|(?:latex|man|texinfo|epub|pdf| or )++")
 _CODE_START = re.compile(
-    r">>> |\$ |@[\w.]++[(\n]|import \w|from \S++ import |(?:def|class) \w++[(:]|[\w.]++(?: = |\([^)]))"
+    r">>> |\$ |@[\w.]++[(\n]|import \w|from \S++ import |(?:def|class) \w++[(:]|[\w.]++(?: = |\([^)])"
 )
 _ONE_NAME = re.compile(r"\S{1,100}+(?: ?[(\[<].*)?")
 _CODE_LANGUAGES = {"doctest": "pycon", "testcode": "python", "ipython": "python", "plot": "python", "digraph": "dot"}

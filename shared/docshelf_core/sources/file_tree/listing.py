@@ -1,6 +1,7 @@
 """Finding a tree's documents, and the other files that they may reach."""
 
 import os
+import re
 import stat
 from collections import Counter
 from collections.abc import Iterator
@@ -27,6 +28,9 @@ MAX_FILES = 20_000
 MAX_ENTRIES = 500_000  # Files and folders of any kind.
 MAX_TOTAL_BYTES = 200_000_000
 _NOTICED_SUFFIXES = SUFFIXES + UNREAD_SUFFIXES
+
+_MOSTLY_PICTURES = (".pdf", ".ipynb")  # Their size says little about their text.
+_FIGURE = re.compile(r"(?:^|/)_?(?:images?|img|figures?|figs|logos?|icons)/.*\.pdf$", re.IGNORECASE)
 
 
 class DocumentFile(NamedTuple):
@@ -98,11 +102,14 @@ def list_files(bounds: TreeBounds) -> FileListing:
         _add_file(listing, bounds.served.name, str(bounds.served), is_named=True)
         return listing
     for path, entry in _walk(bounds, listing):
+        if _FIGURE.search(path):
+            continue
         if not entry.is_symlink() or _leads_to_document(entry, bounds):
             _add_file(listing, path, entry.path)
         if len(listing.files) > MAX_FILES:
             raise _too_large(bounds, f"{MAX_FILES:,} documents")
-    if sum(file.size for file in listing.files if file.size <= file.format.max_bytes) > MAX_TOTAL_BYTES:
+    text_files = (file for file in listing.files if not file.path.lower().endswith(_MOSTLY_PICTURES))
+    if sum(file.size for file in text_files if file.size <= file.format.max_bytes) > MAX_TOTAL_BYTES:
         raise _too_large(bounds, f"{MAX_TOTAL_BYTES // 10**6} MB of documents")
     listing.files.sort(key=lambda file: (page_path(file.path).split("/"), FORMATS.index(file.format), file.path))
     return listing

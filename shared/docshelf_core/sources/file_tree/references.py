@@ -4,6 +4,7 @@ import os
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from urllib.parse import quote, unquote
@@ -12,14 +13,15 @@ from docshelf_core.formats.base import IncludedFile, Link, Surroundings, Unreada
 from docshelf_core.formats.labels import Label, first_title, labels_in
 from docshelf_core.formats.table import suffix_of
 from docshelf_core.sources.addresses import page_key
-from docshelf_core.sources.base import ABSENT
+from docshelf_core.sources.base import ABSENT, digest
 from docshelf_core.sources.file_tree.addresses import SCHEME, TWIN_MARK, address_of, page_path
-from docshelf_core.sources.file_tree.listing import DocumentFile, TreeBounds, file_state
+from docshelf_core.sources.file_tree.listing import MAX_TOTAL_BYTES, DocumentFile, TreeBounds, file_state
 
 MAX_INCLUDED_BYTES = 10_000_000  # For one page, with each use of a file counted.
-MAX_INCLUDES = 2000  # For one page.
-_FOLDER_PAGES = ("readme", "_index")  # Where a folder has no index file, a link to it means one of these.
+MAX_INCLUDES = 10_000  # For one page.
+FOLDER_PAGES = ("readme", "_index")  # Where a folder has no index file, a link to it means one of these.
 _ORDER_PREFIX = re.compile(r"(?<![^/])\d{1,3}[-_.](?=[^/\d])")
+_LABEL_NAME = re.compile(r"[\w-]++")  # In MyST, a link may name a label.
 _SITE_ALIAS = re.compile(r"^(?:@site|@|~)/")
 
 
@@ -27,7 +29,8 @@ class PageDirectory:
     """The address of each of a tree's files, and the ways in which pages name each other."""
 
     def __init__(self, root: str, folder: Path, files: Sequence[DocumentFile]) -> None:
-        self.root, self.folder, self._files = root, folder, files
+        self.root, self.folder = root, folder
+        self._files = {file.path: file for file in files}
         self.addresses: dict[str, str] = {}
         self.twins: list[str] = []  # The files whose usual address is taken, as guide.mdx is beside guide.md.
         taken = set()
@@ -38,7 +41,8 @@ class PageDirectory:
                 self.twins.append(file.path)
             taken.add(page_key(address))
             self.addresses[file.path] = address
-        self._titles: dict[str, str] = {}
+        self._marks: dict[str, tuple[str, list[Label]]] = {}
+        self.included_bytes = 0  # By all pages together.
 
     def file_at(self, path: str) -> str | None:
         """The file that a path names, with any suffix or none."""
@@ -56,18 +60,19 @@ class PageDirectory:
         return self._endings.get(page_path(name).lower().replace(" ", "-"))
 
     def title_of(self, path: str) -> str:
-        if path not in self._titles:
-            self._titles[path] = first_title(self._text(path))
-        return self._titles[path]
+        return self._marks_in(path)[0]
+
+    def label_digest(self, path: str) -> str:
+        """It changes with a file's title and labels, which are all that other pages show of it."""
+        return digest(self._marks_in(path))
 
     @cached_property
     def labels(self) -> dict[str, tuple[str, Label]]:
         """Each Sphinx label with its file. The files are read for them only when a page refers to one."""
         labels: dict[str, tuple[str, Label]] = {}
-        for file in self._files:
-            if file.format.name in {"Markdown", "reStructuredText"} and file.size <= file.format.max_bytes:
-                for label in labels_in(self._text(file.path)):
-                    labels.setdefault(label.name, (file.path, label))
+        for file in self._files.values():
+            for label in self._marks_in(file.path)[1]:
+                labels.setdefault(label.name, (file.path, label))
         return labels
 
     @cached_property
@@ -78,7 +83,7 @@ class PageDirectory:
             # Site generators drop the numbers that put files in order, and many write addresses in lower case.
             spellings.setdefault(name.lower(), path)
             spellings.setdefault(_ORDER_PREFIX.sub("", name.lower()), path)
-            if posixpath.basename(name).lower() in _FOLDER_PAGES:
+            if posixpath.basename(name).lower() in FOLDER_PAGES:
                 spellings.setdefault(posixpath.dirname(name), path)
         return spellings
 
@@ -91,11 +96,15 @@ class PageDirectory:
                 endings.setdefault("/".join(parts[first:]), path)
         return endings
 
-    def _text(self, path: str) -> str:
-        try:
-            return decode((self.folder / path).read_bytes())
-        except (OSError, UnreadableFile):
-            return ""
+    def _marks_in(self, path: str) -> tuple[str, list[Label]]:
+        """A file's title and labels."""
+        if path not in self._marks:
+            file, text = self._files[path], ""
+            if file.format.has_labels and file.size <= file.format.max_bytes:
+                with suppress(OSError, UnreadableFile):
+                    text = decode((self.folder / path).read_bytes())
+            self._marks[path] = first_title(text), list(labels_in(text))
+        return self._marks[path]
 
 
 class PageSurroundings(Surroundings):
@@ -105,6 +114,7 @@ class PageSurroundings(Surroundings):
 
     def __init__(self, path: str, bounds: TreeBounds, directory: PageDirectory) -> None:
         self.included: dict[str, str] = {}  # The state of each file that it looked for, by its path from the boundary.
+        self.uses_labels = False
         self._path, self._bounds, self._directory = path, bounds, directory
         self._include_count = self._included_bytes = 0
 
@@ -114,13 +124,18 @@ class PageSurroundings(Surroundings):
         if not written or SCHEME.match(written):
             return target
         file = self._linked_file(unquote(written.partition("?")[0]))
-        return self._directory.addresses[file] + mark + anchor if file else target
+        if file:
+            return self._directory.addresses[file] + mark + anchor
+        label = self.label_named(written) if _LABEL_NAME.fullmatch(target) else None
+        return label.address if label else target
 
     def page_named(self, name: str) -> Link | None:
+        self.uses_labels = True
         file = self._linked_file(name) or self._directory.file_named(name)
         return Link(self._directory.addresses[file], self._directory.title_of(file)) if file else None
 
     def label_named(self, name: str) -> Link | None:
+        self.uses_labels = True
         found = self._directory.labels.get(" ".join(name.lower().split()))
         if found is None:
             return None
@@ -182,9 +197,13 @@ class PageSurroundings(Surroundings):
 
     def _read_included(self, file: Path, path: str) -> IncludedFile | None:
         try:
-            self._included_bytes += file.stat().st_size
+            size = file.stat().st_size
+            self._included_bytes += size
             if self._included_bytes > MAX_INCLUDED_BYTES:
                 raise UnreadableFile(f"includes more than {MAX_INCLUDED_BYTES // 10**6} MB")
+            self._directory.included_bytes += size
+            if self._directory.included_bytes > MAX_TOTAL_BYTES:
+                raise UnreadableFile(f"takes the includes of all pages past {MAX_TOTAL_BYTES // 10**6} MB")
             return IncludedFile(path, file.read_text(encoding="utf-8-sig"))
         except (OSError, UnicodeDecodeError):
             return None

@@ -4,29 +4,19 @@ import posixpath
 import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
 from urllib.parse import quote
 
 from docshelf_core.errors import SourceError, one_line
 from docshelf_core.formats.base import Conversion, UnreadableFile
 from docshelf_core.job import Job
 from docshelf_core.sources.addresses import LONGEST_PRINTED
-from docshelf_core.sources.base import ABSENT, Missing, Page, PageInfo, Snapshot, Symbol
+from docshelf_core.sources.base import ABSENT, Missing, PackView, Page, PageInfo, Snapshot, Symbol
 from docshelf_core.sources.file_tree.addresses import address_of, page_path
 from docshelf_core.sources.file_tree.listing import DocumentFile, FileListing, TreeBounds, list_files
+from docshelf_core.sources.file_tree.previous import INCLUDED_PREFIX, FilePages, PreviousBuild, routes_of
 from docshelf_core.sources.file_tree.references import PageDirectory, PageSurroundings
 from docshelf_core.sources.problems import summary
 from docshelf_core.sources.sections import name_from_slug, section_of
-
-INCLUDED_PREFIX = "/"  # In a snapshot's inputs, it comes before an included file's path from the boundary.
-
-
-class FilePages(NamedTuple):
-    """What one file gives."""
-
-    pages: list[Page]  # Its own page, then any subpages. Their sections are not set.
-    symbols: list[Symbol]
-    included: Mapping[str, str]  # The state of each file that it looked for, by its path from the boundary.
 
 
 class FileTree:
@@ -64,23 +54,30 @@ class FileTree:
     def directory(self, listing: FileListing) -> PageDirectory:
         return PageDirectory(self.root, self.bounds.folder, listing.files)
 
-    def snapshot(self, job: Job) -> Snapshot:
-        """All pages, in a list that may be empty, so the files may be deleted afterwards."""
+    def snapshot(self, job: Job, pack: PackView | None = None) -> Snapshot:
+        """All pages, in a list that may be empty, so the files may be deleted afterwards.
+
+        With an earlier pack of the same tree, only the files that may have changed are read.
+        """
         checked_at, listing = time.time(), self.listing()
         directory = self.directory(listing)
+        previous = PreviousBuild(pack, listing.files, self.bounds, directory) if pack else None
         results: dict[str, FilePages] = {}
         failures: dict[str, SourceError] = {}
         for done, file in enumerate(listing.files):
             job.check()
             job.progress(done, len(listing.files), f"Reading {self.root}")
             try:
-                results[file.path] = self.read(file, directory)
+                results[file.path] = (previous and previous.unchanged(file.path)) or self.read(file, directory)
             except SourceError as error:
                 failures[directory.addresses[file.path]] = error
-        included = {path: dict(result.included) for path, result in results.items() if result.included}
+        labels = {}
+        if any(result.uses_labels for result in results.values()):
+            known = previous.labels if previous else {}
+            labels = {path: known.get(path) or directory.label_digest(path) for path in directory.addresses}
         inputs = {file.path: file.state for file in listing.files}
-        for states in included.values():
-            inputs |= {INCLUDED_PREFIX + path: state for path, state in states.items()}
+        for result in results.values():
+            inputs |= {INCLUDED_PREFIX + path: state for path, state in result.included.items()}
         shown = self._without_partials(results, inputs)
         return Snapshot(
             inputs,
@@ -88,7 +85,7 @@ class FileTree:
             checked_at,
             missing=self._missing(listing, failures),
             symbols=[symbol for result in shown.values() for symbol in result.symbols],
-            routes={"twins": directory.twins, "included": included},
+            routes=routes_of(results, directory, labels),
         )
 
     def read(self, file: DocumentFile, directory: PageDirectory) -> FilePages:
@@ -108,7 +105,8 @@ class FileTree:
         for name in conversion.names:
             page = surroundings.subpage_address(name.subpage) if name.subpage else address
             symbols.append(Symbol(name.name, page, name.anchor, name.kind, name.signature, name.aliases))
-        return FilePages(self._pages(file, address, conversion, surroundings), symbols, surroundings.included)
+        pages = self._pages(file, address, conversion, surroundings)
+        return FilePages(pages, symbols, surroundings.included, surroundings.uses_labels)
 
     def _pages(
         self, file: DocumentFile, address: str, conversion: Conversion, surroundings: PageSurroundings
