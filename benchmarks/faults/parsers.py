@@ -6,7 +6,6 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from types import SimpleNamespace
 from typing import NamedTuple
 
 from docshelf_core.config.loading import load_config
@@ -27,8 +26,9 @@ from docshelf_core.packs.terms import Vocabulary, units, without_markup
 from docshelf_core.project import jsonc
 from docshelf_core.project.manifests.base import Project
 from docshelf_core.project.manifests.survey import uses_of
-from docshelf_core.search.lines import joined, lines_of
-from docshelf_core.search.platforms import scope
+from docshelf_core.search.blocks import blocks_of, grouped
+from docshelf_core.search.long_queries import bounded, split_query
+from docshelf_core.search.routing import route
 from docshelf_core.sources.base import Page, PageInfo
 from docshelf_core.sources.site.decoding import listing_text, page_text
 from docshelf_core.sources.site.fulltext.split import split
@@ -97,7 +97,7 @@ def _chunked(text):
     chunks = list(chunks_of(document))
     assert "".join(chunk.text for chunk in chunks) == document.text
     is_link_list(Page(_PAGE, document))
-    return [joined(lines_of(chunk)) for chunk in chunks]
+    return [grouped(blocks_of(chunk.text)) for chunk in chunks]
 
 
 class _OnePage:
@@ -110,9 +110,14 @@ def _compared(text):
     return difference(prepare(text), prepare(other)), differ_only_in_date_notes(text, text.replace("1", "2"))
 
 
+class _Configured:
+    def __init__(self, spec):
+        self.id, self.configuration = spec.id, spec
+
+
 @cache
 def _default_sources():
-    return [SimpleNamespace(id=source.id, configuration=source) for source in load_config(None, ()).sources]
+    return list(map(_Configured, load_config(None, ()).sources))
 
 
 def _answer(decode, text):
@@ -149,8 +154,9 @@ PARSERS = {
     "prepare": Parser(_prepared, _MARKDOWN, ("", "# ")),
     "code blocks": Parser(lambda text: code_blocks(plain_newlines(text)), _MARKDOWN),
     "terms": Parser(lambda text: (Vocabulary().terms(text), units(text), without_markup(text)), _MARKDOWN),
-    "chunks and lines": Parser(_chunked, _MARKDOWN, ("", "```\n")),
-    "platforms": Parser(lambda text: scope(text[:2000], _default_sources(), []), [*_PLAIN, "rest ", "ios ", "api "]),
+    "chunks and blocks": Parser(_chunked, _MARKDOWN, ("", "```\n")),
+    "routing": Parser(lambda text: route(bounded(text), _default_sources(), []), [*_PLAIN, "rest ", "ios ", "api "]),
+    "long queries": Parser(lambda text: split_query(bounded(text)), [*_PLAIN, "Error: ", "at a/b", "? "]),
     "history diffs": Parser(_compared, _MARKDOWN),
     "history releases": Parser(lambda text: releases(_OnePage(text)), _MARKDOWN, ("", "## ")),
     "web page": Parser(lambda text: [_answer(each, text) for each in (page_text, listing_text)], _HTML, ("<html>",)),

@@ -15,7 +15,7 @@ def parse(tool, **given):
 
 def test_numbers_as_strings_and_null_as_absent():
     arguments, notes = parse("search_docs", query="clay", limit="4", source=None, includeFullText="false")
-    assert (arguments.limit, arguments.source, arguments.include_full_text, notes) == (4, "all", False, [])
+    assert (arguments.limit, arguments.source, arguments.include_full_text, notes) == (4, [], False, [])
 
 
 @pytest.mark.parametrize("urls", ["a.md", '["a.md"]', ["a.md"]])
@@ -34,7 +34,6 @@ def test_a_number_out_of_range_is_brought_inside_and_said():
     [
         ({}, "query"),
         ({"query": "  "}, "query"),
-        ({"query": "x" * 301}, "300"),
         ({"query": "x", "limit": "many"}, "limit"),
         ({"query": "x", "limit": "nan"}, "limit"),
         ({"query": ["x"]}, "query"),

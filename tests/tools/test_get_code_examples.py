@@ -6,7 +6,9 @@ from hypothesis import strategies as st
 
 from tests.harness import Docshelf, write_folder
 
-EXAMPLE = re.compile(r"^## Example (\d+) \((.*?)\)(?: — (.*?))?\n(`{3,}|~{3,})[^\n]*\n((?s:.*?))\n\4$", re.MULTILINE)
+EXAMPLE = re.compile(
+    r"^## Example (\d+) \((.*?)\)(?: — (.*?))?\n(?:.+\n)??(`{3,}|~{3,})[^\n]*\n((?s:.*?))\n\4$", re.MULTILINE
+)
 
 
 def examples(markdown, **arguments):

@@ -58,8 +58,8 @@ def test_twenty_long_pages_fit_one_answer_and_each_gets_its_share():
     files = {f"guide/{'long-name-' * 6}{n}.md": page(f"P{n}", 30_000) for n in range(20)}
     docshelf = Docshelf(write_folder(files))
     text = docshelf.ok("read_docs_batch", urls=list(files)).text
-    assert len(text) <= 48_000
-    assert len(texts(text)) == 20 and min(map(len, texts(text))) >= 2000
+    assert len(text) <= 32_000
+    assert len(texts(text)) == 20 and min(map(len, texts(text))) >= 1200
     assert 115_000 < len(docshelf.ok("read_docs_batch", urls=list(files), maxChars=500_000).text) <= 120_100
 
 
@@ -67,7 +67,7 @@ def test_short_pages_leave_their_share_to_the_others():
     files = {"short.md": page("Short", 500), "long.md": page("Long", 90_000), "longer.md": page("Longer", 99_000)}
     short, long, longer = texts(Docshelf(write_folder(files)).ok("read_docs_batch", urls=list(files)).text)
     assert short == files["short.md"]
-    assert min(len(long), len(longer)) > 22_000
+    assert min(len(long), len(longer)) > 15_000
 
 
 def test_read_doc_continues_each_cut_page_exactly():

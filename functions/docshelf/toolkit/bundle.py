@@ -15,14 +15,14 @@ from docshelf_core.packs.pack import PackDamaged
 from docshelf_core.reader import Reading
 from docshelf_core.shelf import Shelf
 
-DEFAULT_CHARS, MOST_CHARS = 48_000, 120_000
-_FAIR_SHARE = 2000  # no page is cut below this to end on a whole line
+DEFAULT_CHARS, MOST_CHARS = 32_000, 120_000
+_FAIR_SHARE = 2000  # No page is cut below this to end on a whole line.
 _LEAST_SHARE = 200
 _RANGE_NOTE_CHARS = 110
-_LIST_SHARE = 4  # a list of what to ask for again may take a quarter of the budget
+_LIST_SHARE = 4  # A list of what to ask for again may take a quarter of the budget.
 _AT_ONCE = 6
 _LOOK_SECONDS = 0.03
-_CACHED_PACE = 4  # pages between two looks; fewer means that they are being fetched
+_CACHED_PACE = 4  # Pages read between two looks. Fewer means that they are being fetched.
 _BETWEEN = "\n\n---\n\n"
 
 T = TypeVar("T")
@@ -30,9 +30,11 @@ Outcome = Reading | DocshelfError
 
 
 class Item(NamedTuple):
+    """One page of a bundle."""
+
     heading: str
     reference: str
-    outcome: Outcome | str  # text stands in place of a page
+    outcome: Outcome | str  # A text is shown in place of a page.
 
 
 def read_each(shelf: Shelf, wanted: Sequence[T], read: Callable[[T], Reading]) -> list[Outcome]:
@@ -83,7 +85,8 @@ def _all_failed(errors: list[DocshelfError]) -> DocshelfError:
     message = "No page could be read. " + " ".join(
         f"({at}) {one_line(error, 600)}" for at, error in enumerate(errors, 1)
     )
-    if waits := [error.retry_after for error in errors if isinstance(error, Busy)]:
+    waits = [error.retry_after for error in errors if isinstance(error, Busy)]
+    if waits:
         return Busy(message, max(waits))
     outages = [error for error in errors if not isinstance(error, BadInput)]
     if not outages:
@@ -123,16 +126,19 @@ def _ending(shown: Sequence[Item], left: Sequence[Item], room: int) -> str:
         ("Not loaded in time", late, f"the {len(late)} marked so above"),
         ("No room in maxChars", left, f"the last {len(left)}"),
     ):
-        names = json.dumps([item.reference for item in again], ensure_ascii=False)
-        ending += f"{_BETWEEN}{reason}; ask again for: {names if len(names) <= room else in_short}" if again else ""
+        if again:
+            names = json.dumps([item.reference for item in again], ensure_ascii=False)
+            ending += f"{_BETWEEN}{reason}; ask again for: {names if len(names) <= room else in_short}"
     return ending
 
 
 def _part(item: Item, share: int) -> str:
-    """With a share of 0, as long as all that a part adds to its page's text."""
+    """A page with its heading and notes. A share of 0 gives no text, to measure what the rest takes."""
     heading, _, reading = item
+    if isinstance(reading, str):
+        return f"{heading}\n{reading}"
     if not isinstance(reading, Reading):
-        return f"{heading}\n{reading if isinstance(reading, str) else f'ERROR: {one_line(reading, 600)}'}"
+        return f"{heading}\nERROR: {one_line(reading, 600)}"
     _, span, notes = selection(reading)
     revision = reading.document.revision
     text = reading.document.text_of(span) if share else ""

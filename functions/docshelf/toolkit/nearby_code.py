@@ -11,16 +11,16 @@ from docshelf_core.packs.derived import per_pack
 from docshelf_core.packs.pack import Pack
 from docshelf_core.packs.store import IndexedSource
 from docshelf_core.reader import Reading
-from docshelf_core.search.engine import rank
+from docshelf_core.search.ranking import rank
 from docshelf_core.shelf import Shelf
 from docshelf_core.sources.base import PageInfo
 
 _SHOWN = 5
-_LOOKED_AT = 12  # of each kind of neighbour
+_LOOKED_AT = 12  # Of each kind of neighbour.
 _WAIT_SECONDS = 2
 _LINK = re.compile(r"\]\(([^()\s#]++)")
 
-Tally = Counter[tuple[str, str]]  # blocks, by language and caption
+Tally = Counter[tuple[str, str]]  # The number of blocks, by language and caption.
 
 
 def nearby_code(shelf: Shelf, reading: Reading, wants: Callable[[str, str], bool]) -> list[tuple[PageInfo, Tally]]:
@@ -39,7 +39,8 @@ def nearby_code(shelf: Shelf, reading: Reading, wants: Callable[[str, str], bool
         if number in seen or number is None:
             continue
         seen.add(number)
-        if tally := Counter({kind: count for kind, count in _tally(pack, number).items() if wants(*kind)}):
+        tally = Counter({kind: count for kind, count in _tally(pack, number).items() if wants(*kind)})
+        if tally:
             found.append((pack.info(number), tally))
         if len(found) == _SHOWN:
             break

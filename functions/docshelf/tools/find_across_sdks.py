@@ -1,7 +1,6 @@
 """find_across_sdks: the page on one topic in every source, side by side."""
 
-import re
-from itertools import chain, pairwise
+import json
 from typing import Literal, NotRequired, cast
 
 from pydantic import Field
@@ -9,47 +8,55 @@ from typing_extensions import TypedDict
 
 from docshelf.toolkit.arguments import Arguments
 from docshelf.toolkit.declaration import Result, Tool
-from docshelf.toolkit.listing import LIST_CHARS, closing, counted, fitting, page_link, source_title
-from docshelf.toolkit.provenance import FailedSource, PageEntry, checked, failed_sources, page_entry, stale_notes
-from docshelf.tools.search_docs import Unverified
+from docshelf.toolkit.listing import closing, counted, page_link, shortened, source_title
+from docshelf.toolkit.provenance import (
+    FailedSource,
+    PageEntry,
+    checked,
+    failed_sources,
+    not_loaded,
+    page_entry,
+    stale_notes,
+)
+from docshelf.toolkit.search_listing import NOTICE, Unverified
+from docshelf.tools.search_docs import unverified_note
 from docshelf_core.errors import one_line
-from docshelf_core.packs.store import IndexedSource, Opened
-from docshelf_core.packs.terms import stem
-from docshelf_core.search.platforms import scope
-from docshelf_core.search.query import STOP_WORDS, content_words, parse_query
-from docshelf_core.search.topics import Topic, TopicPage, make_topic, pages_about
-from docshelf_core.search.word_index import WordIndex
+from docshelf_core.packs.store import Opened
+from docshelf_core.search.comparison import compare
+from docshelf_core.search.topics import TopicPage
 from docshelf_core.shelf import Shelf
-from docshelf_core.sources.base import PageInfo, Source
+from docshelf_core.sources.base import Source
 
-# These frame a comparison, and name no topic unless a page's title has them next to the word before or after.
-_FRAMING = """
-across compare comparison cover differ difference different doc document documentation every example explain find
-give guide page platform sdk sdks tell versus
-"""
-_FRAMING_TERMS = frozenset(map(stem, _FRAMING.split()))
-_EITHER = re.compile(r"\b(\w++)(?:/| or )(\w++)")
-_MANNER = re.compile(r"\b(\w++)[- ](?:by|to)[- ]\1\b", re.IGNORECASE)  # "step-by-step" says how, and not what
+_ROWS_CHARS = 28_000  # Of the data, which is the longer form. Some clients cut an answer past 32,000.
 
 
 class FindAcrossSdks(Arguments):
-    query: str = Field(min_length=1, max_length=300, description='A topic, such as "retry requests"')
+    """The arguments of `find_across_sdks`."""
+
+    query: str = Field(min_length=1, description='A topic, such as "retry requests"')
     limit_per_source: int = Field(1, ge=1, le=5)
 
 
-class Match(PageEntry):
+class MatchingPage(PageEntry):
+    """A page on the topic."""
+
     onlyInText: NotRequired[list[str]]
 
 
 class SourceMatches(TypedDict):
+    """What one source has on the topic."""
+
     source: str
     name: str
     status: Literal["matched", "no match", "index not loaded"]
     reason: NotRequired[str]
-    matches: list[Match]
+    credit: NotRequired[str]
+    matches: list[MatchingPage]
 
 
 class Compared(TypedDict):
+    """The data of the answer."""
+
     query: str
     topic: str
     message: str
@@ -63,127 +70,82 @@ class Compared(TypedDict):
 def find_across_sdks(shelf: Shelf, arguments: FindAcrossSdks) -> Result:
     sources = shelf.sources()
     opened = shelf.open(sources)
-    scoped = scope(arguments.query, sources, opened.indexed_sources)
-    query = parse_query(scoped.topic, WordIndex([indexed.pack for indexed in opened.indexed_sources]))
-    topics = _topics(query.text, sources, opened.indexed_sources)
-    platforms = scoped.named + scoped.favoured
-    if platforms and set(topics[0].words) <= _platform_terms(sources) | _FRAMING_TERMS:
-        found = {each.source.id: _overview(each) for each in opened.indexed_sources if each.source.id in platforms}
-    else:
-        found = _best(opened.indexed_sources, topics, arguments.limit_per_source)
+    found = compare(arguments.query, sources, opened.indexed_sources, arguments.limit_per_source)
+    reasons = _reasons(opened)
+    rows = {source: _row(source, found.pages.get(source.id, []), reasons.get(source.id)) for source in sources}
+    shown = _fitting(rows)
 
-    topic = " ".join(topics[0].words.values())
-    rows = [_row(source, found.get(source.id, []), opened) for source in sources]
-    matched = sum(row["status"] == "matched" for row in rows)
-    message = f'"{one_line(topic)}" has a page in {matched} of {counted(len(rows), "source")}.'
-    message += "" if matched else " Try other words, or search_docs for passing mentions."
+    matched = sum(row["status"] == "matched" for row in rows.values())
+    message = f'"{one_line(found.topic)}" has a page in {matched} of {counted(len(rows), "source")}.'
+    if not matched:
+        message += " Try other words, or search_docs for passing mentions."
+        if not opened.failures:
+            shelf.record_gap(arguments.query, ())
+    if len(shown) < len(rows):
+        message += f" {counted(len(rows) - len(shown), 'source')} did not fit, those with no match first."
     data: Compared = {
-        "query": arguments.query,
-        "topic": topic,
-        "message": message,
-        "sources": rows,
-        "unverified": [{"word": word, "source": source} for word, source in scoped.unverified],
+        "query": one_line(arguments.query, 300),
+        "topic": found.topic,
+        "message": f"{message} {NOTICE}{not_loaded(opened.failures)}",
+        "sources": [rows[source] for source in shown],
+        "unverified": [{"word": word, "source": source} for word, source in found.unverified],
         "failedSources": failed_sources(opened.failures),
         "checked": checked(opened.indexed_sources),
     }
-    notes = stale_notes(opened.indexed_sources) + [
-        f'Corrected "{old}" to "{new}".' for old, new in query.corrections.items()
-    ]
-    notes += [
-        f'Left out "{word}" as a platform, but {source} did not load, so it may be part of a feature name.'
-        for word, source in dict.fromkeys(scoped.unverified)
-    ]
-    ending = closing(opened)
-    if not matched:
-        return Result(message + ending, data, notes)
-    blocks = [_block(source, row, found.get(source.id, [])) for source, row in zip(sources, rows, strict=True)]
-    shown = fitting(blocks, LIST_CHARS - len(ending))
-    if len(shown) < len(blocks):
-        shown.append(f"\n{counted(len(blocks) - len(shown), 'more source')} did not fit; lower limitPerSource.")
-    return Result("\n".join([f'# "{one_line(arguments.query)}" in each source', message, *shown]) + ending, data, notes)
+    notes = stale_notes(opened.indexed_sources)
+    notes += [f'Corrected "{old}" to "{new}".' for old, new in found.corrections.items()]
+    notes += [unverified_note(word, source) for word, source in found.unverified]
+    lines = [message]
+    if matched:
+        blocks = [_block(source, rows[source], found.pages.get(source.id, [])) for source in shown]
+        lines = [f'# "{one_line(arguments.query)}" in each source', message, *blocks]
+    return Result("\n".join(lines) + closing(opened), data, notes)
 
 
-def _topics(text: str, sources: list[Source], indexed_sources: list[IndexedSource]) -> list[Topic]:
-    """The topic as it is put, then with either side of an "a/b" or "a or b"."""
-    packs, everyday = [indexed.pack for indexed in indexed_sources], _platform_terms(sources, everyday_only=True)
-    topics = []
-    for wording in dict.fromkeys([text, _EITHER.sub(r"\1", text), _EITHER.sub(r"\2", text)]):
-        every = {word.term: word.spelling for word in content_words(wording)}
-        words = {
-            term: spelling
-            for term, spelling in every.items()
-            if spelling not in STOP_WORDS
-            and (not (term in _FRAMING_TERMS or term in everyday) or _is_in_title(spelling, wording, indexed_sources))
-        }
-        manner = {
-            word.term: match[0].lower() for match in _MANNER.finditer(wording) for word in content_words(match[1])
-        }
-        words = {term: manner.get(term, spelling) for term, spelling in (words or every).items()}
-        topics.append(make_topic(words, packs, {*_FRAMING_TERMS, *manner}))
-    return topics
+def _reasons(opened: Opened) -> dict[str, str]:
+    """Why each source that has no pack did not load."""
+    loaded = {indexed.source.id for indexed in opened.indexed_sources}
+    return {each.source: one_line(each.reason, 200) for each in opened.failures if each.source not in loaded}
 
 
-def _platform_terms(sources: list[Source], *, everyday_only: bool = False) -> set[str]:
-    configs = [source.configuration for source in sources if source.configuration]
-    names = [name for each in configs for name in each.everyday_words + (() if everyday_only else each.platform_words)]
-    return {word.term for name in names for word in content_words(name if everyday_only else f"{name} api")}
-
-
-def _is_in_title(word: str, text: str, indexed_sources: list[IndexedSource]) -> bool:
-    said = re.findall(r"\w+", text.lower())
-    pairs = [
-        f"{first} {second}"
-        for first, second in pairwise(said)
-        if word in (first, second) and not {first, second} & STOP_WORDS
-    ]
-    return any(
-        pair in page.title.lower() for pair in pairs for indexed in indexed_sources for page in indexed.pack.pages
-    )
-
-
-def _best(indexed_sources: list[IndexedSource], topics: list[Topic], limit: int) -> dict[str, list[TopicPage]]:
-    by_topic = [pages_about([indexed.pack for indexed in indexed_sources], topic, limit) for topic in topics]
-    best = {}
-    for indexed, *lists in zip(indexed_sources, *by_topic, strict=True):
-        found: dict[str, TopicPage] = {}
-        for page in sorted(chain(*lists), key=lambda page: bool(page.only_in_text)):
-            found.setdefault(page.info.url, page)
-        best[indexed.source.id] = list(found.values())[:limit]
-    return best
-
-
-def _overview(indexed: IndexedSource) -> list[TopicPage]:
-    """The page at the source's root, else the one named after it, else the first introduction nearest to the root."""
-    source = indexed.source
-
-    def distance(page: PageInfo) -> tuple[bool, bool, bool, int]:
-        address = page.url.rstrip("/")
-        is_introduction = address.lower().endswith(("/introduction", "/intro", "/overview", "/readme"))
-        return f"{address}/" != source.root, page.title != source.name, not is_introduction, address.count("/")
-
-    return [TopicPage(min(indexed.pack.pages, key=distance), [])]
-
-
-def _row(source: Source, pages: list[TopicPage], opened: Opened) -> SourceMatches:
+def _row(source: Source, pages: list[TopicPage], reason: str | None) -> SourceMatches:
     row: SourceMatches = {"source": source.id, "name": source.name, "status": "no match", "matches": []}
-    if not any(indexed.source.id == source.id for indexed in opened.indexed_sources):
+    if reason is not None:
         row["status"] = "index not loaded"
-        row["reason"] = next(failure.reason for failure in opened.failures if failure.source == source.id)
+        row["reason"] = reason
     for info, only_in_text in pages:
-        match = cast(Match, page_entry(info, source.id))
+        page = cast(MatchingPage, page_entry(info._replace(description=shortened(info.description)), source.id))
         if only_in_text:
-            match["onlyInText"] = only_in_text
+            page["onlyInText"] = only_in_text
         row["status"] = "matched"
-        row["matches"].append(match)
+        row["matches"].append(page)
+    if pages and source.credit:
+        row["credit"] = source.credit
     return row
 
 
+def _fitting(rows: dict[Source, SourceMatches]) -> list[Source]:
+    """The sources whose rows fit, in their order. Those with a match get room first."""
+    kept, room = set(), _ROWS_CHARS
+    for source in sorted(rows, key=lambda source: not rows[source]["matches"]):
+        room -= len(json.dumps(rows[source], ensure_ascii=False)) + 2
+        if room < 0:
+            break
+        kept.add(source)
+    return [source for source in rows if source in kept]
+
+
 def _block(source: Source, row: SourceMatches, pages: list[TopicPage]) -> str:
-    lines = [
-        f"- {page_link(info)}" + (f" (only in its text: {', '.join(words)})" if words else "") for info, words in pages
-    ]
-    reason = f": {one_line(row['reason'], 200)}" if "reason" in row else ""
-    return f"\n## {source_title(source)}\n" + ("\n".join(lines) or f"({row['status']}{reason})")
+    lines = [f"\n## {source_title(source)}"]
+    for info, words in pages:
+        lines.append(f"- {page_link(info)}" + (f" (only in its text: {', '.join(words)})" if words else ""))
+    if "credit" in row:
+        lines.append(row["credit"])
+    if "reason" in row:
+        lines.append(f"({row['status']}: {row['reason']})")
+    elif not pages:
+        lines.append(f"({row['status']})")
+    return "\n".join(lines)
 
 
 TOOL = Tool(

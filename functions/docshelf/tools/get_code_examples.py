@@ -1,9 +1,10 @@
-"""get_code_examples: a page's code blocks, without its prose."""
+"""get_code_examples: a page's code blocks, each with only the prose that belongs to it."""
 
 import re
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 from pydantic import Field
@@ -19,6 +20,7 @@ from docshelf_core.errors import one_line
 from docshelf_core.formats.markdown.code_blocks import CodeBlock, code_blocks, is_language
 from docshelf_core.formats.markdown.document import Document
 from docshelf_core.reader import Reading
+from docshelf_core.search.blocks import prose_beside
 from docshelf_core.shelf import Shelf
 
 _HEADER_CHARS = 200
@@ -30,6 +32,8 @@ _GENERIC_HEADING = re.compile(
 
 
 class GetCodeExamples(Arguments):
+    """The arguments of `get_code_examples`."""
+
     url: str = Field(min_length=1, max_length=500, description="URL or path; add #anchor for one section")
     language: str = Field("", max_length=64)
     caption: str = Field("", max_length=64, description='Part of a block\'s label, such as "request"')
@@ -45,7 +49,9 @@ class _Part(NamedTuple):
     number: int
     block: CodeBlock
     code: str
-    place: str  # among the parts of a split block
+    is_first: bool
+    is_last: bool
+    place: str  # Which part of a split block it is.
 
 
 def get_code_examples(shelf: Shelf, arguments: GetCodeExamples) -> Result:
@@ -72,9 +78,10 @@ def _parts(blocks: list[CodeBlock], size: int) -> Iterator[_Part]:
         ends = [0]
         while ends[-1] < len(block.code):
             ends.append(cut(block.code, ends[-1], size))
-        for at in range(1, len(ends)):
-            place = f", part {at} of {len(ends) - 1}" if len(ends) > 2 else ""
-            yield _Part(number, block, block.code[ends[at - 1] : ends[at]], place)
+        count = len(ends) - 1
+        for at, (start, end) in enumerate(pairwise(ends), 1):
+            place = f", part {at} of {count}" if count > 1 else ""
+            yield _Part(number, block, block.code[start:end], at == 1, at == count, place)
 
 
 def _example(part: _Part, document: Document) -> str:
@@ -83,7 +90,16 @@ def _example(part: _Part, document: Document) -> str:
     fence = min((_fence(mark, part.code) for mark in "`~"), key=len)
     header = f"## Example {part.number} ({block.language}{part.place})" + (f" — {label}" if label else "")
     code = part.code.removesuffix("\n")
-    return f"{header}\n{fence}{block.language}\n{code}\n{fence}\n"
+    before, after = prose_beside(document, block.start)
+    if not part.is_first or _is_caption(before, block.caption):
+        before = ""
+    lines = [header, before, f"{fence}{block.language}\n{code}\n{fence}", after if part.is_last else ""]
+    return "".join(f"{line}\n" for line in lines if line)
+
+
+def _is_caption(prose: str, caption: str) -> bool:
+    """Whether the header has said all of it already."""
+    return re.sub(r"^\d+|[\W_]", "", prose) in re.sub(r"[\W_]", "", caption)
 
 
 def _fence(mark: str, code: str) -> str:
@@ -100,7 +116,8 @@ def _heading_above(position: int, document: Document) -> str:
     title = one_line(heading.title)
     if len(title) < 24 and _GENERIC_HEADING.fullmatch(title):
         earlier = (document.headings[at] for at in range(above - 2, -1, -1))
-        if parent := next((each for each in earlier if each.level < heading.level), None):
+        parent = next((each for each in earlier if each.level < heading.level), None)
+        if parent:
             return f"{one_line(parent.title)} › {title}"
     return title
 
@@ -109,18 +126,16 @@ def _no_match(shelf: Shelf, reading: Reading, blocks: list[CodeBlock], arguments
     if blocks:
         languages = Counter(block.language for block in blocks).most_common(20)
         yield f"No code block matches. Languages here: {', '.join(f'{name} ({count})' for name, count in languages)}."
-        if arguments.caption and (captions := dict.fromkeys(block.caption for block in blocks if block.caption)):
+        captions = dict.fromkeys(block.caption for block in blocks if block.caption)
+        if arguments.caption and captions:
             yield f"Captions here: {one_line('; '.join(captions), 600)}"
     else:
         yield "No code blocks here."
-    if nearby := nearby_code(shelf, reading, arguments.wants):
-        yield "\nNearby pages with such code:"
-    elif (
-        not blocks
-        and (arguments.language or arguments.caption)
-        and (nearby := nearby_code(shelf, reading, lambda *_: True))
-    ):
-        yield "\nNearby pages have only other code:"
+    nearby, label = nearby_code(shelf, reading, arguments.wants), "Nearby pages with such code:"
+    if not nearby and not blocks and (arguments.language or arguments.caption):
+        nearby, label = nearby_code(shelf, reading, lambda *_: True), "Nearby pages have only other code:"
+    if nearby:
+        yield f"\n{label}"
     for info, tally in nearby:
         names = one_line(", ".join(dict.fromkeys(language for language, _ in tally)))
         yield f"- {page_link(info._replace(description=''))} — {counted(tally.total(), 'block')} ({names})"
@@ -129,7 +144,7 @@ def _no_match(shelf: Shelf, reading: Reading, blocks: list[CodeBlock], arguments
 TOOL = Tool(
     name="get_code_examples",
     title="Get a page's code",
-    description="Get only a page's code blocks, each under its heading and caption. Cheaper than read_doc.",
+    description="Get only a page's code blocks, each with its heading, lead-in and any warning. Cheaper than read_doc.",
     arguments=GetCodeExamples,
     run=get_code_examples,
 )

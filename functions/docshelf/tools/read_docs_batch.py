@@ -14,6 +14,8 @@ from docshelf_core.shelf import Shelf
 
 
 class ReadDocsBatch(Arguments):
+    """The arguments of `read_docs_batch`."""
+
     urls: list[Annotated[str, Field(min_length=1, max_length=500)]] = Field(min_length=1, max_length=20)
     max_chars: int = Field(DEFAULT_CHARS, ge=1000, le=MOST_CHARS)
 
@@ -28,7 +30,7 @@ def read_docs_batch(shelf: Shelf, arguments: ReadDocsBatch) -> Result:
         address = selection(outcome).address if isinstance(outcome, Reading) else reference
         first = numbers.setdefault(address, number)
         if not isinstance(outcome, Reading) and not address.startswith("/"):
-            address = address.rpartition("@")[2]  # what stands before it may be a password
+            address = address.rpartition("@")[2]  # What stands before the @ may be a password.
             reference = address if isinstance(outcome, BadInput) else reference
         heading = f"# Document {number}: {one_line(address, 600)}"
         items.append(Item(heading, reference, outcome if first == number else f"(The same as document {first}.)"))

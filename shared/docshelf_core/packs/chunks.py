@@ -6,6 +6,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from docshelf_core.formats.markdown.document import Document, Heading, Span
+from docshelf_core.formats.markdown.fences import opening_fence, split_at_fences
 
 CHUNK_CHARS = 1200
 
@@ -23,6 +24,11 @@ class Chunk(NamedTuple):
     @property
     def starts_in_code(self) -> bool:
         return bool(self.opening) and not self.opening.startswith("|")
+
+    def prose_and_code(self) -> tuple[str, str]:
+        stretches = list(split_at_fences(self.text, opening_fence(self.opening)))
+        prose = "".join(stretch.text for stretch in stretches if not stretch.fence)
+        return prose, "".join(stretch.text for stretch in stretches if stretch.fence)
 
 
 def chunks_of(document: Document) -> Iterator[Chunk]:

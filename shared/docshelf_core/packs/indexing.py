@@ -7,7 +7,6 @@ from itertools import chain
 from typing import Any, NamedTuple, Self
 
 from docshelf_core.formats.markdown.document import Document
-from docshelf_core.formats.markdown.fences import opening_fence, split_at_fences
 from docshelf_core.packs import page_kinds
 from docshelf_core.packs.chunks import Chunk
 from docshelf_core.packs.languages import other_language
@@ -97,17 +96,16 @@ class PageIndexer:
         section = terms(info.section)
         if not document.searchable:
             chunks, document = [], Document("")
-        by_chunk, bodies = {}, []
+        by_chunk: dict[int, list[str]] = {}
+        bodies: list[str] = []
         for chunk_id, chunk in enumerate(chunks, number << PAGE_SHIFT):
-            text = without_repeated(chunk, self._traits.repeated_lines).text
-            if not text.strip():
+            own = without_repeated(chunk, self._traits.repeated_lines)
+            if not own.text.strip():
                 continue
-            stretches = list(split_at_fences(text, opening_fence(chunk.opening)))
-            prose = "".join(stretch.text for stretch in stretches if not stretch.fence)
-            code = "".join(stretch.text for stretch in stretches if stretch.fence)
+            prose, code = own.prose_and_code()
             if not bodies:
                 self._traits.languages |= {other_language(prose)} - {""}
-            body = [terms(text), short_terms(f"{chunk.heading}\n{prose}", code)]
+            body = [terms(own.text), short_terms(f"{chunk.heading}\n{prose}", code)]
             by_chunk[chunk_id] = [*[name] * _CHUNK_TITLE, *[terms(chunk.heading)] * _CHUNK_HEADING, section, *body]
             bodies += body
         if not by_chunk:

@@ -58,7 +58,7 @@ def other_versions(pages: Mapping[int, PageInfo]) -> dict[int, int]:
     groups: dict[tuple[str, str], list[int]] = defaultdict(list)
     for number, info in pages.items():
         groups[_VERSION_FOLDER.sub("", info.url), info.title].append(number)
-    copies = {}
+    copies: dict[int, int] = {}
     for numbers in groups.values():
         if len(numbers) > 1:
             current = max(numbers, key=lambda number: _recency(pages[number].url))

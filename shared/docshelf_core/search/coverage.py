@@ -1,22 +1,29 @@
-"""How much of a query a chunk holds. Stems are looked for as substrings, which costs far less than analysing."""
+"""How much of a query a text holds. Stems are looked for as substrings, which costs far less than analysing."""
 
 from collections.abc import Mapping
 
-from docshelf_core.packs.chunks import Chunk
-
-Needles = dict[str, float]
+Fragments = dict[str, float]  # For each term of a query, the letters that all its forms have, and its weight.
 
 
-def needles_of(rarity: Mapping[str, float]) -> Needles:
-    """What every word with a term's stem contains: "queri" is not in "query", but "quer" is."""
-    return {term[:-1] if len(term) > 3 and term[-1] in "ie" else term: weight for term, weight in rarity.items()}
+def fragments_of(weights: Mapping[str, float]) -> Fragments:
+    """A stem can end in a letter that some forms lack: "queri" is not in "query", but "quer" is."""
+    fragments = {}
+    for term, weight in weights.items():
+        has_loose_end = len(term) > 3 and term[-1] in "ie"
+        fragments[term[:-1] if has_loose_end else term] = weight
+    return fragments
 
 
-def plain(text: str) -> str:
+def folded(text: str) -> str:
+    """A text as fragments are looked for in it."""
     return text.lower().replace("_", "").replace("\\", "").replace("::", ".")
 
 
-def coverage(needles: Needles, title: str, chunk: Chunk) -> float:
-    """The share of the query's weight in a chunk, its headings and its page's title."""
-    text = plain(f"{title} {chunk.heading} {chunk.text}")
-    return sum([weight for needle, weight in needles.items() if needle in text]) / (sum(needles.values()) or 1)
+def weight_in(text: str, fragments: Fragments) -> float:
+    """The weight of the fragments that a folded text has."""
+    return sum([weight for fragment, weight in fragments.items() if fragment in text])
+
+
+def coverage(text: str, fragments: Fragments) -> float:
+    """The share of the query's weight that a text has."""
+    return weight_in(folded(text), fragments) / (sum(fragments.values()) or 1)

@@ -1,116 +1,156 @@
-"""Choosing the lines of a page that answer a query."""
+"""Quoting the sections that answer a query. A section is whole if it fits, and every cut is marked."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from typing import NamedTuple
 
-from docshelf_core.search.coverage import Needles, plain
-from docshelf_core.search.engine import Hit, Ranking
-from docshelf_core.search.lines import Line, joined, lines_of, with_header
+from docshelf_core.formats.markdown.dates import without_stamp
+from docshelf_core.formats.markdown.fences import opening_fence
+from docshelf_core.packs.chunks import Chunk
+from docshelf_core.packs.layout import PAGE_SHIFT
+from docshelf_core.packs.pack import Pack
+from docshelf_core.packs.repeated import without_repeated
+from docshelf_core.search.blocks import Block, blocks_of
+from docshelf_core.search.coverage import Fragments, folded
+from docshelf_core.search.cutting import Section, Size, best_part, joined
+from docshelf_core.search.ranking import Hit, Ranking
 
-PASSAGE_CHARS = 700
-FIRST_BONUS = 1.75  # the best page's first passage may be this much longer
-LATER_CHUNK = 0.95  # what a page's further chunks are worth, beside other pages' best
-WEAKEST = 0.5  # a further chunk must fit at least this well, beside its page's best
-SHORT = 0.5  # a passage under this share of its size runs on into the next chunk
+# The usual and the greatest size of a passage, as shares of the room. The greatest is for keeping code whole.
+FIRST_SHARES = (0.36, 0.6)
+LATER_SHARES = (0.2, 0.4)
+LATER_CHUNK = 0.95  # What a page's further chunks are worth, beside other pages' best.
+WEAKEST = 0.5  # A further chunk must fit at least this well, beside its page's best.
 _CHUNKS_A_PAGE = 3
-_SEEDS = 3
+_SMALLEST_SHARE = 700  # In a small room, one useful passage is better than several scraps.
+_SMALLEST_PASSAGE = 250
+_INTRODUCTION_CHARS = 350  # A shorter section only introduces its subsections, so the first of them comes too.
 
 
 class Passage(NamedTuple):
+    """Text quoted from one section of a page."""
+
     hit: Hit
-    heading: str
+    heading: str  # The headings above it, joined by " › ".
     anchor: str
     text: str
+    is_cut: bool
 
 
-def passages(ranking: Ranking, count: int, size: int = PASSAGE_CHARS) -> list[Passage]:
-    """The best chunks of the best pages, in the pages' order. A page well ahead gives several."""
-    offers = []
-    for place, hit in enumerate(ranking.hits[:count]):
-        fits = sorted(hit.chunks.items(), key=lambda item: -item[1])[:_CHUNKS_A_PAGE]
-        for turn, (chunk_id, fit) in enumerate(each for each in fits if each[1] >= WEAKEST * fits[0][1]):
-            offers.append((-hit.score * fit / fits[0][1] * LATER_CHUNK**turn, place, chunk_id))
-    found: dict[str, tuple[int, int, Passage]] = {}
-    used: set[tuple[int, int]] = set()
-    for _, place, chunk_id in sorted(offers):
-        hit = ranking.hits[place]
-        passage = _passage(hit, chunk_id, ranking.needles, size if found else int(size * FIRST_BONUS), used)
-        if passage.text:
-            found.setdefault(passage.text, (place, chunk_id, passage))
-        if len(found) == count:
+@dataclass(frozen=True)
+class Room:
+    """How much may be quoted."""
+
+    characters: int
+    passages: int
+    cost: Callable[[Passage], int]  # The characters that a passage adds to the answer.
+
+
+def quote(ranking: Ranking, hits: list[Hit], room: Room) -> list[Passage]:
+    """The best sections of these pages, in the pages' order. A page that is well ahead gives several."""
+    passages: list[Passage] = []
+    quoted: set[str] = set()  # The blocks so far, so that nothing is said twice.
+    left = room.characters
+    for hit, chunk_id in _candidates(hits, room.passages):
+        if len(passages) == room.passages or (passages and left < 2 * _SMALLEST_PASSAGE):
             break
-    # A page's sections come best first, and one section's passages in reading order.
-    sections = list(dict.fromkeys((place, passage.anchor) for place, _, passage in found.values()))
-    ordered = sorted(found.values(), key=lambda each: (each[0], sections.index((each[0], each[2].anchor)), each[1]))
-    return [passage for _, _, passage in ordered]
+        usual, most = (max(_SMALLEST_SHARE, int(share * room.characters)) for share in _shares(passages))
+        first, section = _section(hit, chunk_id, most)
+        fragments = _placing_fragments(ranking.fragments, hit, first) if chunk_id is not None else {}
+        passage = Passage(hit, first.heading, first.anchor, "", is_cut=False)
+        space = left - room.cost(passage)
+        while space >= (_SMALLEST_PASSAGE if passages else 40):
+            blocks = best_part(section, fragments, Size(min(usual, space), min(most, space)), quoted)
+            passage = passage._replace(text=joined(blocks), is_cut=any(block.is_cut for block in blocks))
+            excess = room.cost(passage) - left
+            if excess > 0:  # Quote marks and escapes take room too.
+                space = min(space, len(passage.text)) - excess
+                continue
+            if blocks:
+                passages.append(passage)
+                quoted.update(block.text for block in blocks if not block.is_cut)
+                left -= room.cost(passage)
+            break
+    places = {id(hit): place for place, hit in enumerate(hits)}
+    return sorted(passages, key=lambda passage: places[id(passage.hit)])
 
 
-def _passage(hit: Hit, chunk_id: int, needles: Needles, size: int, used: set[tuple[int, int]]) -> Passage:
-    """`used` has the chunks that earlier passages drew on, by their hit's identity and their id."""
+def _shares(earlier: list[Passage]) -> tuple[float, float]:
+    return LATER_SHARES if earlier else FIRST_SHARES
+
+
+def _candidates(hits: list[Hit], count: int) -> Iterator[tuple[Hit, int | None]]:
+    """Chunks to quote around, best first. None stands for the entry of a hit's symbol."""
+    scored = []
+    for place, hit in enumerate(hits):
+        if hit.symbol:
+            yield hit, None
+        if hit.is_other_version:
+            continue
+        fits = hit.chunks or {hit.number << PAGE_SHIFT: 0.0}
+        best = sorted(fits, key=fits.__getitem__, reverse=True)[: max(_CHUNKS_A_PAGE, count // 3)]
+        for turn, chunk_id in enumerate(best):
+            fit = fits[chunk_id] / fits[best[0]] if hit.chunks else WEAKEST
+            if fit >= WEAKEST:
+                scored.append((-hit.score * fit * LATER_CHUNK**turn, place, chunk_id))
+    for _, place, chunk_id in sorted(scored):
+        yield hits[place], chunk_id
+
+
+def _placing_fragments(fragments: Fragments, hit: Hit, chunk: Chunk) -> Fragments:
+    """A word of the title or heading says less about where in the section the answer is."""
+    above = folded(f"{hit.info.title} {chunk.heading}")
+    return {fragment: weight / 3 if fragment in above else weight for fragment, weight in fragments.items()}
+
+
+def _section(hit: Hit, chunk_id: int | None, reach: int) -> tuple[Chunk, Section]:
+    """A chunk, and as much of its section as lies within reach on either side."""
+    if chunk_id is None:
+        return _symbol_entry(hit, reach)
     pack = hit.indexed.pack
     chunk = pack.chunk(chunk_id)
-    lines = [] if (id(hit), chunk_id) in used else lines_of(chunk)
-    body = "\n".join([text for text, _ in lines])
-    if len(body) > size:
-        body = plain(body)
-        # A word of the heading says less about where in the chunk the answer is.
-        context = plain(f"{hit.info.title} {chunk.heading}")
-        weights = {word: weight / (3 if word in context else 1) for word, weight in needles.items() if word in body}
-        lines = _best_run(lines, body.split("\n"), weights, size)
-    elif lines and len(body) < size * SHORT and (id(hit), chunk_id + 1) not in used:
-        # A short chunk often only introduces what follows in its section.
+    before, starts_inside = _neighbours(pack, chunk_id, chunk, -1, reach)
+    after, ends_inside = _neighbours(pack, chunk_id, chunk, 1, reach)
+    if not before and not after and len(chunk.text) < _INTRODUCTION_CHARS:
         following = pack.chunk(chunk_id + 1)
-        if following.heading.startswith(chunk.heading):
-            more, room = lines_of(following), size - len(body)
-            taken = [line for line in more if (room := room - len(line[0]) - 1) >= 0]
-            if len(taken) > 1:
-                lines += taken
-            if len(taken) > max(1, len(more) // 2):
-                used.add((id(hit), chunk_id + 1))
-    used.add((id(hit), chunk_id))
-    return Passage(hit, chunk.heading, chunk.anchor, joined(lines))
+        if following.text and following.heading.startswith(f"{chunk.heading} › " if chunk.heading else ""):
+            rest, ends_inside = _neighbours(pack, chunk_id + 1, following, 1, reach)
+            after = [following, *rest]
+    chunks = [*reversed(before), chunk, *after]
+    texts = [without_repeated(each, pack.traits.repeated_lines).text for each in chunks]
+    first = chunks[0]
+    if not first.anchor and not first.opening:
+        texts[0] = without_stamp(texts[0])
+    elif first.opening and not first.starts_in_code:
+        texts[0] = f"{first.opening}\n{texts[0]}"
+    start = sum(map(len, texts[: len(before)]))
+    blocks = _without_title(blocks_of("".join(texts), opening_fence(first.opening)))
+    return chunk, Section(blocks, range(start, start + len(texts[len(before)])), starts_inside, ends_inside)
 
 
-def _best_run(lines: list[Line], texts: list[str], weights: dict[str, float], size: int) -> list[Line]:
-    """Of the runs around the lines that match best, the one that holds the most of the query."""
-    worth = [0.0] * len(lines)
-    for needle, weight in weights.items():
-        for position, text in enumerate(texts):
-            if needle in text:
-                worth[position] += weight
-    for position, (text, block) in enumerate(lines[:-1]):
-        if block is None and text.startswith("#"):  # a heading alone answers nothing; what follows it does
-            worth[position], worth[position + 1] = -1, worth[position + 1] + worth[position]
-    seeds = sorted(range(len(lines)), key=worth.__getitem__, reverse=True)[:_SEEDS]
-    lengths = [len(text) + 1 for text, _ in lines]
-
-    def merit(seed: int) -> float:
-        text = "\n".join(texts[_around(seed, lengths, size)])
-        return worth[seed] + sum([weight for needle, weight in weights.items() if needle in text])
-
-    run = with_header(lines, _around(max(seeds, key=merit), lengths, size))
-    return [_shortened(line, weights, size) if len(line[0]) > size * 2 else line for line in run]
+def _neighbours(pack: Pack, chunk_id: int, chunk: Chunk, step: int, reach: int) -> tuple[list[Chunk], bool]:
+    """The section's chunks on one side, nearest first, and whether it has more that are out of reach."""
+    found: list[Chunk] = []
+    while True:
+        chunk_id += step
+        neighbour = pack.chunk(chunk_id)
+        if not neighbour.text or neighbour[:2] != chunk[:2]:
+            return found, False
+        if reach <= 0:
+            return found, True
+        found.append(neighbour)
+        reach -= len(neighbour.text)
 
 
-def _around(seed: int, lengths: Sequence[int], size: int) -> slice:
-    """Whole lines: a little before the seed, and mostly after it, where what it introduces stands."""
-    start, end, room = seed, seed + 1, size - lengths[seed]
-    while start and room - lengths[start - 1] >= size * 0.6:
-        start -= 1
-        room -= lengths[start]
-    while end < len(lengths) and lengths[end] <= room:
-        room -= lengths[end]
-        end += 1
-    while start and lengths[start - 1] <= room:
-        start -= 1
-        room -= lengths[start]
-    return slice(start, end)
+def _symbol_entry(hit: Hit, reach: int) -> tuple[Chunk, Section]:
+    assert hit.symbol
+    document = hit.indexed.pack.document(hit.number)
+    span = document.section(hit.symbol.anchor) if hit.symbol.anchor else None
+    text = document.text_of(span) if span else document.text
+    chunk = Chunk(hit.symbol.anchor if span else "", hit.symbol.name, "", text[: 4 * reach])
+    blocks = _without_title(blocks_of(without_repeated(chunk, hit.indexed.pack.traits.repeated_lines).text))
+    return chunk, Section(blocks, range(len(text)), starts_inside=False, ends_inside=len(text) > len(chunk.text))
 
 
-def _shortened(line: Line, weights: dict[str, float], size: int) -> Line:
-    """One line far over the size is the only thing ever cut inside."""
-    text, block = line
-    lowered = text.lower()
-    rarest = max((needle for needle in weights if needle in lowered), key=weights.__getitem__, default="")
-    start = max(0, lowered.find(rarest) - size // 3)
-    return "…" * bool(start) + text[start : start + size] + "…" * (start + size < len(text)), block
+def _without_title(blocks: list[Block]) -> list[Block]:
+    """The answer gives the page's title already."""
+    return [block for block in blocks if not (block.kind == "heading" and block.text.startswith("# "))]

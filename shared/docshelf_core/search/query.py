@@ -1,54 +1,41 @@
-"""A query's words as weighted terms, with typos corrected against the sources' own spellings."""
+"""A query as weighted terms and phrases, with typos corrected against the sources' own spellings."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
 
 from docshelf_core.packs.page_kinds import asks_about_change
-from docshelf_core.packs.terms import Unit, units
-from docshelf_core.search.spelling import correction, is_ordinary
-from docshelf_core.search.word_index import Phrases, WordIndex
+from docshelf_core.packs.terms import SIGNS, Unit, units
+from docshelf_core.search.english import STOP_WORDS
+from docshelf_core.search.long_queries import split_query
+from docshelf_core.search.spelling import correction, is_ordinary, other_forms
+from docshelf_core.search.word_index import WordIndex
 
 MAX_WORDS = 32
-PART_WEIGHT = 0.3
-PAIR_WEIGHT = 0.15
-QUOTE_WEIGHT = 1.5  # The whole query word for word, as when an error message is pasted.
-_SHORTEST_QUOTE = 4
+PART_WEIGHT = 0.3  # Of a word inside an identifier.
+BACKGROUND_WEIGHT = 0.35  # Of a word outside a long query's focus.
+PAIR_WEIGHT = 0.15  # Of two neighbouring words in their order.
+QUOTE_WEIGHT = 1.5  # Of several words exactly as a page has them, as when an error message is pasted.
+_QUOTE_WORDS = range(4, 40)
+_MOST_QUOTES = 5
 _REQUEST = re.compile(r"(?i)^(?:please )?(?:(?:show|tell|give) me|find (?:the )?(?:docs|documentation) \w+) (?=\w)")
-_ACRONYM = re.compile(r"\b[A-Z]{2,6}\b")
-_FUNCTION_WORDS = """
-a about after again all also am an and another any anyone are as at be because been before being between both but by
-can cannot could d did didn do does doesn doing don each else for from had has have having he her here him his how
-i if in into is isn it its itself just let ll m many may me might more most much must my need needs no nor not of off
-on once one only onto or other our out over own please re s same shall she should so some someone something such t
-than that the their them then there these they this those through to too under until up us ve very via vs want wants
-was wasn way we were what whats when whenever where whether which while who whom whose why will with without won would
-you your
-"""
-STOP_WORDS = frozenset(_FUNCTION_WORDS.split())
+_CLAUSE_END = re.compile(r"""[\n"`()]|: |(?<!\w)'|'(?!\w)""")
+_WORD = re.compile(r"\w+")
 
 
 @dataclass
 class Query:
-    text: str  # with corrections made
-    spoken: list[Unit]  # all of its words, in order
-    words: list[Unit]  # without the function words
+    """What to look for. In a long query, `words` are those of its focus."""
+
+    text: str  # With corrections made, and the focus first.
+    words: list[Unit]  # Without the function words.
+    weights: dict[str, float]  # How much each term counts, before its rarity.
+    phrases: dict[tuple[str, ...], float] = field(default_factory=dict)
     corrections: dict[str, str] = field(default_factory=dict)
-    unknown_names: list[Unit] = field(default_factory=list)  # in no source, and not ordinary words
-
-    @cached_property
-    def weights(self) -> dict[str, float]:
-        parts = {part: PART_WEIGHT for word in self.words for part in word.parts if part not in STOP_WORDS}
-        return parts | {word.term: 1.0 for word in self.words}
-
-    @property
-    def phrases(self) -> Phrases:
-        """Runs of terms as the index would hold them, where an identifier's parts follow it."""
-        runs: dict[tuple[str, ...], float] = {(a.term, *a.parts, b.term): PAIR_WEIGHT for a, b in pairwise(self.words)}
-        if len(self.spoken) >= _SHORTEST_QUOTE:
-            runs[tuple(term for unit in self.spoken for term in (unit.term, *unit.parts))] = QUOTE_WEIGHT
-        return runs
+    unknown_names: dict[str, str] = field(default_factory=dict)  # Terms of names that no page has, and as written.
+    is_long: bool = False
 
     @property
     def is_english_prose(self) -> bool:
@@ -60,30 +47,96 @@ class Query:
     def is_about_change(self) -> bool:
         return asks_about_change(self.text)
 
+    def names_version(self, version: str) -> bool:
+        """Whether it has a version's number, or the start of it: "v2" and "2.0" both name 2.0."""
+        numbers = re.findall(r"(?<![\w.])v?(\d+(?:\.\d+)*)\b", self.text)
+        return any(f"{version}.".startswith(f"{number}.") for number in numbers)
+
 
 def content_words(text: str) -> list[Unit]:
-    return _content(units(text))
+    """A text's words without the function words, unless those are all there is."""
+    every = units(text)
+    return [unit for unit in every if unit.spelling not in STOP_WORDS] or every
 
 
-def _content(spoken: list[Unit]) -> list[Unit]:
-    """Without the function words, unless those are all there is."""
-    return ([unit for unit in spoken if unit.spelling not in STOP_WORDS] or spoken)[:MAX_WORDS]
+def parse_query(text: str, index: WordIndex, languages: Collection[str] = ()) -> Query:
+    """`languages` are those of the pages, besides English."""
+    focus, background = split_query(_REQUEST.sub("", text))
+    words = content_words(focus)[:MAX_WORDS]
+    forms = {word.term: other_forms(word.spelling, languages, index) for word in words}
 
+    def unknown_names() -> dict[str, str]:
+        lacking = [word for word in words if not index.frequency(word.term) and not forms.get(word.term)]
+        return _names_as_written(lacking, focus)
 
-def parse_query(text: str, index: WordIndex) -> Query:
-    def unknown(words: list[Unit]) -> list[Unit]:
-        return [word for word in words if not index.frequency(word.term)]
-
-    text = _REQUEST.sub("", text)
-    words = _content(spoken := units(text))
-    lacking = unknown(words)
-    acronyms = [] if not lacking or text.isupper() else [word.lower() for word in _ACRONYM.findall(text)]
-    mended = {word.spelling: correction(word.spelling, index) for word in lacking if word.spelling not in acronyms}
-    corrections = {wrong: right for wrong, right in mended.items() if right}
+    unknown = unknown_names()
+    # A long query is mostly pasted, and the names in it that the docs lack are the caller's own.
+    corrections = {} if background else _corrections(unknown.values(), focus, index)
     if corrections:
-        text = re.sub(r"\w+", lambda match: corrections.get(match[0].lower(), match[0]), text)
-        words = _content(spoken := units(text))
-        lacking = unknown(words)
-    names = [word for word in lacking if word.spelling.isascii() and not is_ordinary(word.spelling)]
-    # A dotted pair of known names, as in a path written another way, is not a name that the docs lack.
-    return Query(text, spoken, words, corrections, [word for word in names if "." not in word.term])
+        focus = _WORD.sub(lambda word: corrections.get(word[0], word[0]), focus)
+        words = content_words(focus)[:MAX_WORDS]
+        unknown = unknown_names()
+
+    phrases = _phrases(focus, words)
+    words += _signs(focus, index)
+    told = _rarest_words(background, MAX_WORDS // 2 if words else MAX_WORDS, index)
+    words = words or told
+    weights = {word.term: BACKGROUND_WEIGHT for word in told}
+    weights |= {part: PART_WEIGHT for word in words for part in word.parts if part not in STOP_WORDS}
+    weights |= {term: 1.0 for word in words for term in (word.term, *forms.get(word.term, ()))}
+    text = f"{focus} {background}".strip()
+    return Query(text, words, weights, phrases, corrections, unknown, is_long=bool(background))
+
+
+def _names_as_written(words: list[Unit], text: str) -> dict[str, str]:
+    """Those of the words that are not ordinary ones. A dotted pair, such as a path written another way, is no name."""
+    if not words:
+        return {}
+    written = {word.lower(): word for word in _WORD.findall(text)}
+    return {
+        word.term: written.get(word.spelling, word.spelling)
+        for word in words
+        if word.spelling.isascii() and "." not in word.term and not is_ordinary(word.spelling)
+    }
+
+
+def _corrections(names: Collection[str], text: str, index: WordIndex) -> dict[str, str]:
+    found = {}
+    for name in names:
+        is_acronym = name.isupper() and len(name) <= 6 and not text.isupper()
+        corrected = None if is_acronym else correction(name, index)
+        if corrected:
+            found[name] = corrected
+    return found
+
+
+def _signs(text: str, index: WordIndex) -> list[Unit]:
+    """Operators that stand apart from any word. A single sign counts only in backticks, or in a query with no word."""
+    has_words = bool(_WORD.search(text))
+    found = []
+    for token in text.split():
+        signs = token.strip("`'\"")
+        is_meant = len(signs) > 1 or signs != token or not has_words
+        if is_meant and SIGNS.fullmatch(signs) and index.frequency(signs):
+            found.append(Unit(signs, signs, is_code=True))
+    return found[: MAX_WORDS // 4]
+
+
+def _rarest_words(text: str, count: int, index: WordIndex) -> list[Unit]:
+    """Of the words that some page has."""
+    words = {word.term: word for word in units(text) if word.spelling not in STOP_WORDS and not word.term.isdigit()}
+    frequencies = {term: index.frequency(term) for term in words}
+    known = sorted(filter(frequencies.__getitem__, words), key=frequencies.__getitem__)
+    return [words[term] for term in known[:count]]
+
+
+def _phrases(text: str, words: list[Unit]) -> dict[tuple[str, ...], float]:
+    """Runs of terms as the index holds them, where an identifier's parts follow it.
+
+    An error message is also tried clause by clause, since the values that it quotes are the caller's own.
+    """
+    phrases = {(first.term, *first.parts, second.term): PAIR_WEIGHT for first, second in pairwise(words)}
+    quotes = [units(clause) for clause in dict.fromkeys([text, *_CLAUSE_END.split(text)])]
+    for quote in [quote for quote in quotes if len(quote) in _QUOTE_WORDS][:_MOST_QUOTES]:
+        phrases[tuple(term for unit in quote for term in (unit.term, *unit.parts))] = QUOTE_WEIGHT
+    return phrases

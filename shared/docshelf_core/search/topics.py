@@ -1,17 +1,15 @@
 """Which of a source's pages are about a topic. Unlike a search, it may well be none."""
 
-import re
 from collections.abc import Collection, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
 from tantivy import Occur
-from tantivy import Query as Match
+from tantivy import Query as TermQuery
 
 from docshelf_core.packs.chunks import Chunk
 from docshelf_core.packs.layout import PAGE_SHIFT
-from docshelf_core.packs.pack import Pack
-from docshelf_core.packs.term_index import TermIndex
+from docshelf_core.packs.pack import Pack, TermIndex
 from docshelf_core.packs.terms import stem, units, without_markup
 from docshelf_core.search.query import content_words
 from docshelf_core.sources.base import PageInfo
@@ -23,23 +21,26 @@ implement implementation initialize install integrate integration make manage pe
 support use usage work feature functionality service
 """
 _OPTIONAL = frozenset(map(stem, _VAGUE.split()))
-_PAGES, _CHUNKS = 24, 24  # looked at in each source
-_READ = 5  # pages whose text is read, beyond those asked for
-_FENCE_LINE = re.compile(r"^[ \t>]*+(?:```|~~~).*", re.MULTILINE)
-_NEAR = 6  # terms between two words that are said of one thing
+_PAGES, _CHUNKS = 24, 24  # So many are looked at in each source.
+_READ = 5  # The text of so many pages is read, beyond those asked for.
+_NEAR = 6  # Two words are said of one thing if at most so many terms lie between them.
 _LIST_COMMAS = 3
-_MENTIONS = 2  # fewer is a passing mention
+_MENTIONS = 2  # Fewer is a passing mention.
 
 
 class Topic(NamedTuple):
-    words: dict[str, str]  # each term's spelling, in the query's order
-    required: list[str]  # terms, the most specific first
-    specific: set[str]  # the rarest of those
+    """The words that a page on a topic must, and may, have."""
+
+    words: dict[str, str]  # Each term's spelling, in the query's order.
+    required: list[str]  # Terms, the most specific first.
+    specific: set[str]  # The rarest of those.
 
 
 class TopicPage(NamedTuple):
+    """A page that is about a topic."""
+
     info: PageInfo
-    only_in_text: list[str]  # the topic's words that its title, section and description lack
+    only_in_text: list[str]  # The topic's words that its title, section and description lack.
 
 
 def make_topic(words: dict[str, str], packs: Sequence[Pack], optional: Collection[str] = ()) -> Topic:
@@ -59,12 +60,14 @@ def pages_about(packs: Sequence[Pack], topic: Topic, limit: int) -> list[list[To
         pages or (_treated_in_text(pack, topic, limit, needs_heading) if has else [])
         for pack, has, pages in zip(packs, has_words, headed, strict=True)
     )
-    return [[page.as_match() for page in pages] for pages in found]
+    return [[page.as_topic_page() for page in pages] for pages in found]
 
 
 class _Candidate:
     def __init__(self, pack: Pack, number: int, topic: Topic) -> None:
-        self.info, self._topic, self._is_signpost = pack.pages[number], topic, number in pack.traits.link_lists
+        self.info, self._topic = pack.info(number), topic
+        self._is_link_list = number in pack.traits.link_lists
+        self._is_other_version = number in pack.traits.other_versions
         self._title, self._section, self._description = map(
             _term_set, (self.info.title, self.info.section, _without_lists(self.info.description))
         )
@@ -73,7 +76,7 @@ class _Candidate:
         self.names_specific = bool(topic.specific & self._title)
         self.missing = [term for term in topic.words if term in topic.required and term not in named]
 
-    def as_match(self) -> TopicPage:
+    def as_topic_page(self) -> TopicPage:
         described = _term_set(self.info.description)
         return TopicPage(self.info, [self._topic.words[term] for term in self.missing if term not in described])
 
@@ -86,7 +89,7 @@ class _Candidate:
             self.names_specific,
             len(words & self._title),
             len(words & self._title) / (len(self._title) or 1),
-            not self._is_signpost,
+            not (self._is_link_list or self._is_other_version),
         )
 
     def is_half_headed(self) -> bool:
@@ -96,7 +99,7 @@ class _Candidate:
 
 
 def _headed(pack: Pack, topic: Topic, limit: int) -> list[_Candidate]:
-    candidates = [_Candidate(pack, number, topic) for number in _holding(pack.page_index, topic, _PAGES)]
+    candidates = [_Candidate(pack, number, topic) for number in _with_required_words(pack.page_index, topic, _PAGES)]
     candidates.sort(key=_Candidate.fit, reverse=True)
     return [page for page in candidates if not page.missing or page.is_half_headed()][:limit]
 
@@ -104,10 +107,11 @@ def _headed(pack: Pack, topic: Topic, limit: int) -> list[_Candidate]:
 def _treated_in_text(pack: Pack, topic: Topic, limit: int, needs_heading: bool) -> list[_Candidate]:
     """A changelog or a list of links names much that it does not document."""
     chunks: dict[int, list[int]] = {}
-    for chunk_id in _holding(pack.chunk_index, topic, _CHUNKS):
+    for chunk_id in _with_required_words(pack.chunk_index, topic, _CHUNKS):
         if needs_heading and not _is_heading(pack.chunk(chunk_id).heading, topic):
             continue
-        if (number := chunk_id >> PAGE_SHIFT) not in pack.traits.past_pages and number not in pack.traits.link_lists:
+        number = chunk_id >> PAGE_SHIFT
+        if number not in pack.traits.past_pages and number not in pack.traits.link_lists:
             chunks.setdefault(number, []).append(chunk_id)
     found = []
     for number, ids in list(chunks.items())[: _READ + limit]:
@@ -132,8 +136,7 @@ def _is_heading(path: str, topic: Topic) -> bool:
 @lru_cache(512)
 def _mentions(chunk: Chunk, words: tuple[str, ...]) -> tuple[int, int]:
     """How often its prose, and its code, has the first of the words with the others close by."""
-    pieces = _FENCE_LINE.split(chunk.text)
-    prose, code = (" ".join(pieces[start::2]) for start in ((1, 0) if chunk.starts_in_code else (0, 1)))
+    prose, code = chunk.prose_and_code()
     reach = _NEAR * max(1, len(words) - 1)
 
     def count(text: str) -> int:
@@ -150,13 +153,17 @@ def _without_lists(description: str) -> str:
     return " ".join(sentence for sentence in description.split(". ") if sentence.count(",") < _LIST_COMMAS)
 
 
-def _holding(index: TermIndex, topic: Topic, limit: int) -> list[int]:
+def _with_required_words(index: TermIndex, topic: Topic, limit: int) -> list[int]:
     """The ids of the best documents that have every required word."""
     clauses = [
-        (Occur.Must if term in topic.required else Occur.Should, Match.term_query(index.schema, "text", term, "freq"))
+        (
+            Occur.Must if term in topic.required else Occur.Should,
+            TermQuery.term_query(index.schema, "text", term, "freq"),
+        )
         for term in topic.words
     ]
-    return [match.id for match in index.search(Match.boolean_query(clauses), limit)]
+    hits = index.searcher.search(TermQuery.boolean_query(clauses), limit, False).hits
+    return index.searcher.fast_field_values("id", [address for _, address in hits])  # type: ignore[return-value]
 
 
 def terms_of(markdown: str) -> Iterator[str]:

@@ -1,0 +1,142 @@
+"""Markdown as the blocks that a passage is made of, and which of them belong together."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from typing import Literal, NamedTuple
+
+from docshelf_core.errors import one_line
+from docshelf_core.formats.markdown.document import Document
+from docshelf_core.formats.markdown.fences import Fence, split_at_fences
+
+Kind = Literal["heading", "text", "row", "warning", "note", "code"]
+
+_NEARBY_CHARS = 1500
+_SENTENCE_CHARS = 15
+_LEAD_IN_CHARS = 300
+_WARNING_CHARS = 600
+_PARAGRAPH = re.compile(r"^[ \t]*+(?:[#|].*|\S.*(?:\n(?![ \t]*+(?:[#|]|[-*+] |\d{1,9}[.)] |$)).*)*+)", re.MULTILINE)
+_LINK = re.compile(r"!\[[^\[\]\n]*\]\([^()\n]*\)|\[([^\[\]\n]*)\]\([^()\s]*(?: \"[^\"\n]*\")?\)")
+_PADDING = re.compile(r"(?<= ) +|(?<=---)-+")
+_DECORATION = re.compile(r"\s*+(?:</?[A-Za-z]\w*/?>|[-*_:>]+|\{% ?end\w+ ?%\})?\s*")
+_REMARK = re.compile(
+    r"\W{0,12}(?:(?:hint|callout|aside|admonition) \w+=\W)?"
+    r"(?:(?P<warning>warn(?:ing)?|caution|danger|important|attention|deprecated)|note|info|tip)"
+    r"(?=[^\w ]| [^\w(]|$)(?P<rest>.*)",
+    re.IGNORECASE | re.DOTALL,
+)
+
+
+class Block(NamedTuple):
+    """A heading, paragraph, list item, table row, remark or block of code, without what only costs tokens."""
+
+    kind: Kind
+    text: str  # Code comes with its fences.
+    start: int  # In the Markdown that it came from.
+    is_cut: bool = False
+
+
+def blocks_of(markdown: str, inside: Fence | None = None) -> list[Block]:
+    """`inside` is the fence of the code in which the text starts."""
+    blocks: list[Block] = []
+    for stretch in split_at_fences(markdown, inside):
+        if stretch.fence is None:
+            blocks += _prose_blocks(stretch.text, stretch.start)
+        elif stretch.text.strip():
+            blocks.append(Block("code", _code(stretch.text, stretch.fence), stretch.start))
+    return blocks
+
+
+def _code(code: str, fence: Fence) -> str:
+    """Without the margin of the list or quote that it stands in."""
+    if fence.margin:
+        signs = " \t>" if ">" in fence.margin else " \t"
+        code = re.sub(rf"(?m)^[{signs}]{{1,{len(fence.margin)}}}", "", code)
+    lines = code.rstrip().lstrip("\n")
+    return f"{fence.marks}{fence.info}\n{lines}\n{fence.marks}"
+
+
+def _prose_blocks(prose: str, offset: int) -> Iterator[Block]:
+    label: Block | None = None  # A remark's label, such as "Warning", when its text is the next paragraph.
+    for paragraph in _PARAGRAPH.finditer(prose):
+        text, start = paragraph[0].rstrip(), offset + paragraph.start()
+        if "](" in text:
+            text = _LINK.sub(r"\1", text)
+        remark = _REMARK.match(text)
+        if text.startswith("#"):
+            label = None
+            yield Block("heading", text, start)
+        elif text.startswith("|"):
+            yield Block("row", _PADDING.sub("", text), start)
+        elif label:
+            yield label._replace(text=f"{label.text}\n{text}")
+            label = None
+        elif remark:
+            block = Block("warning" if remark["warning"] else "note", text, start)
+            if any(map(str.isalpha, remark["rest"])):
+                yield block
+            else:
+                label = block
+        elif not _DECORATION.fullmatch(text):
+            yield Block("text", text, start)
+
+
+def grouped(blocks: Sequence[Block]) -> list[list[Block]]:
+    """The runs of blocks that are quoted together or not at all.
+
+    A heading comes with what follows it. Code comes with the sentence that introduces it and the remarks beside it.
+    """
+    groups: list[list[Block]] = []
+    for position, block in enumerate(blocks):
+        if groups and _joins(groups[-1], block, blocks[position + 1 : position + 2]):
+            groups[-1].append(block)
+        else:
+            groups.append([block])
+    return groups
+
+
+def _joins(group: list[Block], block: Block, following: Sequence[Block]) -> bool:
+    last = group[-1].kind
+    has_code = any(each.kind == "code" for each in group)
+    if last == "heading":
+        return True
+    if block.kind == "code":
+        return not has_code and last != "row"
+    if block.kind in ("warning", "note"):
+        return last in ("code", "text")
+    introduces_code = block.kind == "text" and any(each.kind == "code" for each in following)
+    return introduces_code and last == "warning" and not has_code
+
+
+def prose_beside(document: Document, start: int) -> tuple[str, str]:
+    """For the fenced code at an offset: the sentence or warning that leads into it, and any warning after it."""
+    text, fences = document.text, document.fences
+    position = bisect_left(fences, (start, 0))
+    if position == len(fences) or fences[position].start != start:
+        return "", ""
+    end = fences[position].end
+    earliest = max(fences[position - 1].end if position else 0, start - _NEARBY_CHARS)
+    latest = min(fences[position + 1].start if position + 1 < len(fences) else len(text), end + _NEARBY_CHARS)
+    before, after = blocks_of(text[earliest:start]), blocks_of(text[end:latest])
+    if position and before and before[0].kind == "warning" and earliest == fences[position - 1].end:
+        before.pop(0)  # It belongs to the code before it.
+    leading = grouped([*before[-2:], Block("code", "", 0)])[-1]
+    lines = [_briefly(block) for block in leading if block.kind == "warning" or _is_sentence(block)]
+    return "\n".join(lines), _briefly(after[0]) if after and after[0].kind == "warning" else ""
+
+
+def _is_sentence(block: Block) -> bool:
+    """Neither a label nor the markup of a tab."""
+    return (
+        block.kind == "text" and len(block.text) >= _SENTENCE_CHARS and not block.text.lstrip().startswith(("<", "{"))
+    )
+
+
+def _briefly(block: Block) -> str:
+    """A warning's start, or the end of a paragraph, on one line."""
+    if block.kind == "warning":
+        return one_line(block.text, _WARNING_CHARS)
+    text = " ".join(block.text.split())
+    if len(text) > _LEAD_IN_CHARS:
+        text = text.rpartition(". ")[2]
+    return one_line(text, _LEAD_IN_CHARS)

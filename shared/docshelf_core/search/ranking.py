@@ -1,0 +1,254 @@
+"""Ranking pages: by their best chunk and their whole text, and by the model where the words leave doubt."""
+
+from bisect import insort
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field
+from operator import attrgetter
+
+from docshelf_core.packs.layout import PAGE_SHIFT
+from docshelf_core.packs.page_kinds import version_in
+from docshelf_core.packs.store import IndexedSource
+from docshelf_core.search.coverage import Fragments, coverage, fragments_of
+from docshelf_core.search.exact_names import exact_entries
+from docshelf_core.search.likeness import Similar
+from docshelf_core.search.query import Query, parse_query
+from docshelf_core.search.semantic import SemanticSearch
+from docshelf_core.search.word_index import Scored, WordIndex
+from docshelf_core.sources.base import PageInfo, Symbol
+
+CHUNK_SHARE = 0.5  # Of a page's score by words. The rest is that of its whole text.
+LITTLE, MOST = 0.5, 0.8  # Shares of a query's weight that its best chunk may hold.
+DECISIVE = 0.8  # The words have chosen a page when the runner-up scores under this share of the best.
+SENTENCE = 5  # In words.
+UNKNOWN = 0.35  # A query with this share of its weight in names that no page has is about something else.
+MODEL_SHARES = (0.4, 0.75)  # The less of the query the best chunk holds, the nearer the model's share is to the second.
+MODEL_IN_CHUNKS = 0.3
+NEAR = 0.39  # The similarity of a chunk that is on the query's topic.
+FAR = 0.3  # Below this, a page is not worth showing on similarity alone.
+
+# What a page's score is multiplied by.
+FAVOURED = 1.25
+REPEATED_TITLE = 0.92  # Another source's page of that title is listed already. After several, it is far less.
+LINK_LIST = 0.85
+PAST = 0.88  # A changelog or a legacy page, unless the query asks about change.
+EMPTY = 0.7
+OTHER_VERSION = 0.9  # A copy of a page for another version, unless the query names that version.
+
+_CANDIDATES = 20
+_MOST_COPIES = 10
+_FEW_SOURCES = 4
+
+
+@dataclass(slots=True)
+class Hit:
+    """A page that a search found."""
+
+    indexed: IndexedSource
+    number: int  # Of the page, in its pack.
+    score: float = 0
+    chunks: dict[int, float] = field(default_factory=dict)  # How well each fits, by id.
+    symbol: Symbol | None = None  # The entry on this page that the query names exactly.
+    is_other_version: bool = False  # A better version of the same page is listed.
+
+    @property
+    def info(self) -> PageInfo:
+        return self.indexed.pack.info(self.number)
+
+    def best_text(self) -> str:
+        """Its chunk that matches best, with the title and headings above it."""
+        chunk = self.indexed.pack.chunk(next(iter(self.chunks), self.number << PAGE_SHIFT))
+        return f"{self.info.title} {chunk.heading} {chunk.text}"
+
+
+Hits = dict[tuple[int, int], Hit]  # By the source's position and the page's number.
+
+
+@dataclass
+class Ranking:
+    """The best pages for a query, and how well they match it."""
+
+    hits: list[Hit]
+    query: Query
+    fragments: Fragments
+    covered: float = 0  # The share of the query's weight that one of the best chunks holds.
+    seems_absent: bool = False  # The docs may not cover the query.
+    lacked_vectors: bool = False  # The model would have helped, but some source has no vectors yet.
+
+
+def rank(
+    indexed_sources: Sequence[IndexedSource],
+    text: str,
+    limit: int,
+    semantic: SemanticSearch | None = None,
+    favoured: Collection[str] = (),
+) -> Ranking:
+    """The best pages for a query. Without `semantic`, by words alone. `favoured` are ids of sources."""
+    index = WordIndex([indexed.pack for indexed in indexed_sources])
+    query = parse_query(text, index, {name for indexed in indexed_sources for name in indexed.pack.traits.languages})
+    rarity = index.rarities(query.weights)
+    terms = {term for word in query.words for term in (word.term, *word.parts)}
+    weights = {term: rarity[term] * weight for term, weight in query.weights.items() if term in terms}
+    ranking = Ranking([], query, fragments_of(weights))
+
+    hits = _retrieve(indexed_sources, index, query, limit)
+    leaders = _best_first(hits.values())[:3]
+    ranking.covered = _coverage(leaders[:1], ranking.fragments)
+    unknown = sum(rarity[term] for term in query.unknown_names) / (sum(rarity[word.term] for word in query.words) or 1)
+    entries = _entries(indexed_sources, hits, text, query)
+    nearest = None
+    if semantic and not entries and unknown < UNKNOWN and _in_doubt(query, ranking.covered, leaders):
+        similar = semantic.similar(indexed_sources, query.text, list(hits))
+        ranking.lacked_vectors = any(map(semantic.is_due, indexed_sources))
+        nearest = max((each.nearest for each in similar.values()), default=None)
+        if nearest is not None and (hits or nearest >= FAR):
+            _fuse(hits, indexed_sources, similar, ranking.covered)
+
+    for hit in hits.values():
+        hit.score *= _weight_of_kind(hit, query, favoured)
+    others = _best_first(hit for hit in hits.values() if not hit.symbol)
+    for hit in entries:
+        hit.score = others[0].score * FAVOURED if others else 1
+    ranking.hits = _diversified(entries + others, limit)
+
+    if entries:
+        ranking.covered = 1
+        query.unknown_names.clear()
+        return ranking
+    if ranking.covered < LITTLE:
+        ranking.covered = _coverage([*leaders, *ranking.hits[:1]], ranking.fragments)
+    ranking.seems_absent = _seems_absent(query, unknown, ranking.covered, nearest)
+    return ranking
+
+
+def _best_first(hits: Iterable[Hit]) -> list[Hit]:
+    return sorted(hits, key=attrgetter("score"), reverse=True)
+
+
+def _coverage(hits: list[Hit], fragments: Fragments) -> float:
+    return max((coverage(hit.best_text(), fragments) for hit in hits), default=0)
+
+
+def _retrieve(indexed_sources: Sequence[IndexedSource], index: WordIndex, query: Query, limit: int) -> Hits:
+    if not query.weights:
+        return {}
+    depth = max(_CANDIDATES, limit * 2) * _versions_of_a_page(indexed_sources)
+    chunks = index.best_chunks(query.weights, query.phrases, depth * 2)
+    pages = index.best_pages(query.weights, depth)
+    hits: Hits = {}
+    for score, position, chunk_id in chunks:
+        key = (position, chunk_id >> PAGE_SHIFT)
+        if key not in hits:
+            hits[key] = Hit(indexed_sources[position], key[1], CHUNK_SHARE * score)
+        hits[key].chunks[chunk_id] = score
+    chunk_floor, page_floor = _floor(chunks, depth * 2), _floor(pages, depth)
+    by_page = {(position, number): score for score, position, number in pages}
+    for key in by_page:
+        if key not in hits:
+            hits[key] = Hit(indexed_sources[key[0]], key[1], CHUNK_SHARE * chunk_floor)
+    for key, hit in hits.items():
+        hit.score += (1 - CHUNK_SHARE) * by_page.get(key, page_floor)
+    return hits
+
+
+def _versions_of_a_page(indexed_sources: Sequence[IndexedSource]) -> int:
+    """How many copies a page may have. So many more candidates are needed to find as many different pages."""
+    most = 1
+    for indexed in indexed_sources:
+        copies = indexed.pack.traits.other_versions
+        if copies:
+            most = max(most, 1 + round(len(copies) / len(set(copies.values()))))
+    return min(most, _MOST_COPIES)
+
+
+def _floor(found: list[Scored], depth: int) -> float:
+    """A fair guess at the score of what fell just off the end of a full list."""
+    return 0.8 * found[-1][0] if len(found) >= depth else 0
+
+
+def _entries(indexed_sources: Sequence[IndexedSource], hits: Hits, text: str, query: Query) -> list[Hit]:
+    """The pages with the entries that the query names. Of many sources, only those whose text matches are asked."""
+    is_narrow = len(indexed_sources) <= _FEW_SOURCES
+    positions = range(len(indexed_sources)) if is_narrow else list(dict.fromkeys(position for position, _ in hits))
+    packs = {position: indexed_sources[position].pack for position in positions}
+    found = exact_entries(text, packs, is_narrow=is_narrow)
+    if found:
+        query.corrections.clear()
+    elif query.corrections:
+        found = exact_entries(query.text, packs, is_narrow=is_narrow)
+    for key, symbol in found.items():
+        hits.setdefault(key, Hit(indexed_sources[key[0]], key[1])).symbol = symbol
+    return [hits[key] for key in found]
+
+
+def _in_doubt(query: Query, covered: float, leaders: list[Hit]) -> bool:
+    """The best chunk lacks much of the query; or several pages match alike, and it lacks some or is a sentence."""
+    is_close = len(leaders) > 1 and leaders[1].score > DECISIVE * leaders[0].score
+    is_loose = covered < MOST or len(query.text.split()) >= SENTENCE
+    return query.is_english_prose and (covered < LITTLE or (is_close and is_loose))
+
+
+def _fuse(hits: Hits, indexed_sources: Sequence[IndexedSource], similar: Similar, covered: float) -> None:
+    """Mix each page's similarity into its score, and add the pages that only the model found."""
+    least, most = MODEL_SHARES
+    share = min(most, max(least, 0.9 - covered))
+    floor = 0.8 * min(hit.score for hit in hits.values()) if len(hits) >= _CANDIDATES else 0
+    for key, (similarity, _, chunk_id) in similar.items():
+        if key not in hits:
+            hits[key] = Hit(indexed_sources[key[0]], key[1], floor)
+        hit = hits[key]
+        hit.score = (1 - share) * hit.score + share * similarity
+        if chunk_id is not None:
+            best = max(hit.chunks.values(), default=1)
+            hit.chunks[chunk_id] = hit.chunks.get(chunk_id, 0.7 * best) + MODEL_IN_CHUNKS * best
+
+
+def _weight_of_kind(hit: Hit, query: Query, favoured: Collection[str]) -> float:
+    traits, weight = hit.indexed.pack.traits, 1.0
+    if favoured and hit.indexed.source.id in favoured:
+        weight *= FAVOURED
+    if hit.number in traits.empty_pages:
+        weight *= EMPTY
+    elif hit.number in traits.link_lists:
+        weight *= LINK_LIST
+    if hit.number in traits.past_pages and not query.is_about_change:
+        weight *= PAST
+    if hit.number in traits.other_versions:
+        weight *= FAVOURED if query.names_version(version_in(hit.info.url)) else OTHER_VERSION
+    return weight
+
+
+def _diversified(hits: list[Hit], limit: int) -> list[Hit]:
+    """Keep one page from filling the list, whether several SDKs repeat it or a site keeps it for each version."""
+    chosen: list[Hit] = []
+    copies: list[Hit] = []
+    pages: set[tuple[str, int]] = set()
+    sources_by_title: dict[str, set[str]] = {}
+    for hit in hits:
+        if len(chosen) >= limit and hit.score <= chosen[limit - 1].score:
+            break
+        source_id = hit.indexed.source.id
+        page = source_id, hit.indexed.pack.traits.other_versions.get(hit.number, hit.number)
+        if page in pages:
+            hit.is_other_version = True
+            copies.append(hit)
+            continue
+        pages.add(page)
+        sources = sources_by_title.setdefault(hit.info.title.casefold(), set())
+        sources.add(source_id)
+        hit.score *= REPEATED_TITLE ** ((len(sources) - 1) ** 2)
+        insort(chosen, hit, key=lambda each: -each.score)
+    return (chosen + copies)[:limit]
+
+
+def _seems_absent(query: Query, unknown: float, covered: float, nearest: float | None) -> bool:
+    """Much of the query is a name that no page has; or few of its words match, and nothing is near in meaning.
+
+    No chunk holds much of a long query, and the names in it are often the caller's own, so less is asked of it.
+    """
+    if query.is_long:
+        return covered < 0.15 and (nearest is None or nearest < NEAR)
+    if unknown >= UNKNOWN:
+        return True
+    if nearest is None:
+        return covered < 0.3
+    return covered < 0.4 and nearest < NEAR
