@@ -74,8 +74,10 @@ def unverified_note(word: str, source: str) -> str:
 
 
 def _source_notes(found: Search) -> list[str]:
-    """What the sources that were named, or that has the best page, say of themselves."""
-    speaking = found.searched if found.is_named else [hit.indexed for hit in found.ranking.hits[:1]]
+    """What the source of the best page says of itself, and so do those of a narrow search."""
+    speaking = [hit.indexed for hit in found.ranking.hits[:1]]
+    if len(found.searched) <= _MOST_SOURCE_NOTES:
+        speaking += found.searched
     notes = [one_line(note, 300) for indexed in speaking for note in indexed.pack.notes]
     return list(dict.fromkeys(notes))[:_MOST_SOURCE_NOTES]
 
@@ -98,16 +100,18 @@ def _routing(found: Search) -> Routing:
 def _routing_hints(found: Search) -> list[str]:
     route, hints = found.route, []
     ids = [indexed.source.id for indexed in found.searched]
-    if (route.is_chosen or route.platforms.others) and len(ids) < len(found.sources) and not found.not_covering:
+    is_narrowed = found.is_named and len(ids) < len(found.sources)
+    if is_narrowed and not route.preferred:
         hints.append(f'Going by the names in the query, searched {some_names(ids)} for "{one_line(route.topic)}".')
     if route.favoured and len(ids) > 1:
-        hints.append(f"Ranked {some_names(sorted(route.favoured))} higher, for a word in the query.")
+        narrowing = ", and left out the other platforms" if is_narrowed and route.preferred else ""
+        hints.append(f"Ranked {some_names(sorted(route.favoured))} higher for a word in the query{narrowing}.")
     return hints
 
 
 def _model_hints(found: Search, semantic: SemanticSearch) -> list[str]:
     if not semantic.enabled:
-        return [f"Lexical search only: {getattr(semantic, 'why_off', 'the embedding model is off')}."]
+        return [f"Lexical search only: {semantic.why_off}."]
     waiting = [indexed.source.id for indexed in found.searched if semantic.is_due(indexed)]
     return [f"Lexical search only in {some_names(waiting)}: the model or its vectors are not ready."] if waiting else []
 

@@ -8,6 +8,7 @@ from docshelf_core.sources.base import Symbol
 
 _MOST_WORDS = 3
 _MOST_ENTRIES = 3
+_PROSE_KINDS = ("doc", "label", "term")
 _CODE_SIGN = re.compile(r"[^\sA-Za-z]|[a-z][A-Z]")
 _LAST_PART = re.compile(r"[\w$-]+(?=\W*$)")
 
@@ -25,6 +26,8 @@ def exact_entries(text: str, packs: Mapping[int, Pack], *, is_narrow: bool) -> d
     if not symbols and len(words) == 2 and re.search(r"\w[./]\w", words[0]):
         name = words[1]  # The first word is the module that it is imported from.
         symbols = _named(name, packs)
+    # A title, label or term of an inventory is made of plain words, which the text search ranks better.
+    symbols = [(key, symbol) for key, symbol in symbols if symbol.kind not in _PROSE_KINDS]
     whole = [(key, symbol) for key, symbol in symbols if name in (symbol.name, *symbol.aliases)]
     if whole or not (is_narrow or _CODE_SIGN.search(name)):
         symbols = whole

@@ -9,7 +9,8 @@ from tantivy import Query as TermQuery
 
 from docshelf_core.packs.chunks import Chunk
 from docshelf_core.packs.layout import PAGE_SHIFT
-from docshelf_core.packs.pack import Pack, TermIndex
+from docshelf_core.packs.pack import Pack
+from docshelf_core.packs.term_index import TermIndex
 from docshelf_core.packs.terms import stem, units, without_markup
 from docshelf_core.search.query import content_words
 from docshelf_core.sources.base import PageInfo
@@ -162,8 +163,7 @@ def _with_required_words(index: TermIndex, topic: Topic, limit: int) -> list[int
         )
         for term in topic.words
     ]
-    hits = index.searcher.search(TermQuery.boolean_query(clauses), limit, False).hits
-    return index.searcher.fast_field_values("id", [address for _, address in hits])  # type: ignore[return-value]
+    return [match.id for match in index.search(TermQuery.boolean_query(clauses), limit)]
 
 
 def terms_of(markdown: str) -> Iterator[str]:
