@@ -19,6 +19,7 @@ class Kind(NamedTuple):
 KINDS = {
     "site": Kind("docshelf_core.sources.site.spec:SiteSpec", key="url"),
     "folder": Kind("docshelf_core.sources.folder:FolderSpec", key="path"),
+    "git": Kind("docshelf_core.sources.git.spec:GitSpec", key="url", prefix="git+"),
     "docset": Kind(
         "docshelf_core.sources.devdocs.source:DocsetSpec", finder="docshelf_core.sources.devdocs.manager:Docsets"
     ),
