@@ -82,7 +82,7 @@ def _add_source(keys: dict[str, Any], file: ConfigFile, runtime: Runtime, settin
                     f"That is already the source {twin.id}. To change it, run `docshelf remove {twin.id}` first."
                 )
             trust.give(grants)
-            output.say(f"That is already the source {twin.id}; {file.path.name} is unchanged.")
+            output.say(f"That is already the source {twin.id}; nothing changed.")
             return None
 
     taken = {source.id for source in sources}
@@ -128,8 +128,11 @@ def _named_after_product(table: dict[str, Any], title: str, taken: set[str], has
     named = {"id": table["id"], "name": title} if title else {}
     named |= table
     product = product_of_site(table["url"], title)
-    if product and not has_chosen_id:
-        named["id"] = free_id(id_of_site(table["url"], product), taken, table["url"])
-    if product and product.lower() != named["id"]:
+    if not product:
+        return named
+    product_id = id_of_site(table["url"], product)
+    if not has_chosen_id:
+        named["id"] = free_id(product_id, taken, table["url"])
+    if product.lower() != named["id"] and product_id not in taken:
         named["aliases"] = [product]
     return named

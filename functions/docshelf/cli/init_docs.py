@@ -88,7 +88,7 @@ def _version_of(use: Use) -> str:
 def _choose_docsets(
     file: ConfigFile, uses: Sequence[Use], extra: Sequence[str], builds: Builds, proposals: Proposals
 ) -> dict[str, str]:
-    """Returns the slug of the docset that each dependency gets, by its id."""
+    """Returns the slug and release of the docset that each dependency gets, by its id."""
     catalog = builds.attempt("the DevDocs catalog", builds.runtime.docsets.catalog)
     if catalog is None:
         return {}
@@ -110,7 +110,11 @@ def _choose_docsets(
     for old in listed:
         if old not in chosen and any(pick.fits and pick.docset.product == old.product for pick in picks):
             output.say(f"{old.slug} is listed too, but is not the version in use: `docshelf remove {old.slug}`.")
-    return {_id_of(pick.use): pick.docset.slug for pick in picks if pick.docset in listed + chosen}
+    return {
+        _id_of(pick.use): f"{pick.docset.slug} ({pick.docset.label})"
+        for pick in picks
+        if pick.docset in listed + chosen
+    }
 
 
 def _described(pick: Pick, wanted: Sequence[Docset]) -> str:

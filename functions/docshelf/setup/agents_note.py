@@ -17,10 +17,12 @@ _IMPORT = re.compile(r"(?:^|\s)@(?:\.\.?/)?AGENTS\.md\b")
 
 def note(config: Config) -> str:
     """It names no dependency's version, so that an upgrade leaves it true."""
-    names = [source.id for source in config.sources]
+    names = [source.id for source in config.sources if not source.package]  # A package brings its own guides.
     if config.devdocs:
         names += config.docsets
     names += config.named_packages
+    if not config.serves_dependencies:
+        names += (source.package for source in config.sources if source.package)
     lines = [
         "## Documentation",
         "",
@@ -29,7 +31,7 @@ def note(config: Config) -> str:
     if config.serves_dependencies:
         lines.append("It has the docs of each Python and npm dependency of this project, at the version in use.")
     if names:
-        lines.append(f"It has these docs: {', '.join(f'`{name}`' for name in names)}.")
+        lines.append(f"It has these docs: {', '.join(f'`{name}`' for name in dict.fromkeys(names))}.")
     lines += [
         "",
         "- For a question, call `search_docs`, then `read_doc` with a result's `url#anchor` for that section alone.",
