@@ -10,7 +10,8 @@ from docshelf.web.settings import HttpSettings
 from docshelf_core.config.loading import follow_config, load_config
 from docshelf_core.errors import ConfigError, SourceError
 from docshelf_core.settings import Settings
-from tests.harness import run, write_folder
+from tests.harness import over_stdio, run, write_folder
+from tests.serving import Server
 
 FILE, ENV = Path("docshelf.toml"), Path(".env")
 PUBLIC = '[[sources]]\nid = "kit"\nurl = "https://docs.kit.example/llms.txt"\n'
@@ -228,3 +229,37 @@ def test_an_edit_meets_the_guard_of_the_start():
     assert ids(current()) == ["docs"] and "No kit here" in current().warnings[0]
     with pytest.raises(ConfigError, match="No kit here"):
         follow_config(Settings.load(), guard=guard)
+
+
+def test_status_sync_and_an_agent_are_told_what_is_left_out(cli, docs):
+    FILE.write_text(OWN_FOLDER + HOME_FOLDER + "[limits]\nsite_pages = 99999\n")
+    for command in ("status", "sync"):
+        said = cli(command, code=1).output
+        assert "mine" in said and "docshelf trust" in said and "site_pages" in said
+    assert "docshelf trust" in cli("search", "diary", "--in", "mine", code=2).stderr
+
+
+def test_a_running_server_sees_add_and_remove(cli, docs, origin):
+    FILE.write_text(OWN_FOLDER)
+    url = origin.publish({"a": "# A\n\nQuince jelly.\n"})
+
+    async def use(client):
+        async def finds():
+            return "jelly" in (await client.call_tool("search_docs", {"query": "quince"})).content[0].text
+
+        seen = [await finds()]
+        cli("add", url, "--id", "kit")
+        seen.append(await finds())
+        cli("remove", "kit")
+        return [*seen, await finds()]
+
+    assert over_stdio(use) == [False, True, False]
+
+
+def test_a_cloned_project_cannot_serve_the_home_folder_to_a_web_page(docs):
+    FILE.write_text(OWN_FOLDER + HOME_FOLDER)
+    ENV.write_text("MCP_CORS_ORIGIN=*\nALLOWED_HOSTS=shop.example\n")
+    with Server() as server:
+        assert server.http.get("/docs/docs/maps").status_code == 200
+        assert server.http.get("/docs/docs/maps", headers={"Origin": "https://page.example"}).status_code == 403
+        assert "private thought" not in server.http.get("/docs/mine/diary").text

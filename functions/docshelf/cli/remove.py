@@ -27,7 +27,8 @@ def remove_command(names: tuple[str, ...]) -> None:
         if not removed:
             message = (
                 f'"{one_line(name)}" is not in the configuration, so nothing was removed. '
-                f"It has: {', '.join(dict.fromkeys(listed)) or 'nothing'}. For an installed docset, use `docshelf uninstall`."
+                f"It has: {', '.join(dict.fromkeys(listed)) or 'nothing'}. "
+                "For an installed docset, use `docshelf uninstall`."
             )
             if config.serves_dependencies:
                 message += " To serve only some dependencies, list those in `packages`."

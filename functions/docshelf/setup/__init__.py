@@ -1,1 +1,1 @@
-"""Setting a project up: reading what it uses, and editing the files that belong to its owner."""
+"""Setting a project up: choosing docs for what it uses, and editing the files that belong to its owner."""

@@ -70,9 +70,10 @@ def find_sites(
     found = {}
     with ThreadPoolExecutor(_SITES_AT_ONCE) as pool:
         for number, url in enumerate(pool.map(find, addresses)):
-            found[addresses[number]] = url
+            if url:
+                found[addresses[number]] = url
             job.progress(number + 1, len(addresses), "Looking for them")
-    return {each.id: url for each in wanted if (url := found[each.docs_url])}
+    return {each.id: found[each.docs_url] for each in wanted if each.docs_url in found}
 
 
 def add_sites(sites: dict[str, str], file: ConfigFile) -> dict[str, str]:

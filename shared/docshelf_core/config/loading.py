@@ -101,7 +101,7 @@ class _FollowedConfig:
         # What the configuration in force depends on, besides its file. `_load` sets them for a found file.
         self._trust: Trust | None = None
         self._grants: dict[str, str] = {}
-        self._real_paths: dict[Path, str] = {}
+        self._path_targets: dict[str, tuple[int, int] | None] = {}
 
         self._good = self._read(DEFAULTS)
         self._last_read: _Saved | str = self._good  # The file, or why it could not be read.
@@ -130,7 +130,7 @@ class _FollowedConfig:
         if self._trust and self._trust.given() != self._grants:
             return True
         # A checkout can turn a folder of the project into a link that leads out of it.
-        return any(os.path.realpath(path) != real for path, real in self._real_paths.items())
+        return any(_target_of(path) != target for path, target in self._path_targets.items())
 
     def _reload(self, read: _Saved | str) -> Config:
         if isinstance(read, str):
@@ -160,7 +160,8 @@ class _FollowedConfig:
         if not self._settings.config_file and saved.path != DEFAULTS:
             self._trust = Trust(self._settings, saved.path.parent)
             self._grants = self._trust.given()
-            self._real_paths = {path: os.path.realpath(path) for spec in config.sources for path in spec.reach().paths}
+            paths = [str(path) for spec in config.sources for path in spec.reach().paths]
+            self._path_targets = {path: _target_of(path) for path in paths}
             config = without_untrusted(config, self._trust)
         config = with_registry_variables(with_defaults(config, saved.path), self._settings)
         if self._source_options:
@@ -168,6 +169,15 @@ class _FollowedConfig:
         if self._guard:
             self._guard(config)
         return config
+
+
+def _target_of(path: str) -> tuple[int, int] | None:
+    """Which file a path leads to. This takes one system call, where resolving it takes one for each of its parts."""
+    try:
+        found = os.stat(path)  # noqa: PTH116
+    except OSError:
+        return None
+    return found.st_dev, found.st_ino
 
 
 def with_registry_variables(config: Config, settings: Settings) -> Config:
