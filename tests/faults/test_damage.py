@@ -1,4 +1,6 @@
 import os
+import subprocess
+import sys
 import shutil
 import time
 
@@ -6,10 +8,11 @@ import pytest
 
 from benchmarks.faults.damage import HARMS, harm, trial
 from benchmarks.faults.stage import DOCSET
-from docshelf_core.settings import Settings
 from docshelf_core.packs.heads import head_key
+from docshelf_core.settings import Settings
 from docshelf_core.store.opening import open_stores
 from docshelf_core.store.sweep import GRACE_SECONDS, sweep
+from tests.needs import PROJECT
 
 
 @pytest.mark.parametrize("part", ["pack copies", "docset copies", "docset blobs", "root files"])
@@ -79,3 +82,28 @@ def test_the_copies_of_swept_packs_go_after_their_blobs(built):
     runtime.blob_cache.evict()
     assert len(built.blobs()) < before
     assert {copy.name for copy in built.cache.glob("copies/[!.]*")} == {blob.name for blob in built.blobs()}
+
+
+@pytest.mark.skipif(os.name != "posix", reason="Windows has no mode bits")
+def test_a_read_only_cache_serves_what_it_has_and_is_not_called_damaged():
+    script = """
+import os, pathlib, tempfile
+from tests.harness import Docshelf, write_folder
+
+os.chdir(tempfile.mkdtemp())
+os.environ["DOCSHELF_CACHE_DIR"] = "cache"
+write_folder({"a.md": "# Ferry\\n\\nIt takes one goat."})
+write_folder({"a.md": "# Bridge"}, "new")
+Docshelf("docs").ok("search_docs", query="ferry")  # This also imports all that is needed.
+for path in [pathlib.Path(), *pathlib.Path().rglob("*")]:
+    path.chmod(0o555)
+if os.getuid() == 0:  # Root may write anywhere.
+    os.setuid(65534)
+print(Docshelf("docs").ok("search_docs", query="ferry").text)
+print(Docshelf("new").error("search_docs", query="bridge"))
+"""
+    environment = os.environ | {"PYTHONPATH": str(PROJECT)}
+    finished = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, env=environment)
+    assert "one goat" in finished.stdout, finished.stderr
+    assert "a folder that you can write to" in finished.stdout, finished.stderr
+    assert "damaged" not in finished.stdout + finished.stderr
