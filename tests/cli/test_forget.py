@@ -1,44 +1,13 @@
-import io
 import os
-import zipfile
-import zlib
-from contextlib import suppress
-from pathlib import Path
 
 import pytest
 
-from docshelf_core.settings import Settings
-from docshelf_core.store.opening import open_stores
 from tests.harness import Docshelf, run, write_folder
+from tests.store.traces import places_with
 
 SECRET = "zanzibarite"
 LEAKED = {"keys": f"# Keys\n\nThe password is {SECRET}.\n", "doors": "# Doors\n\nPush to open.\n"}
 MENDED = LEAKED | {"keys": "# Keys\n\nAsk at the desk.\n"}
-
-
-def readings(data):
-    """Some bytes, and all that is compressed in them."""
-    yield data
-    if zipfile.is_zipfile(io.BytesIO(data)):
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            yield from map(archive.read, archive.namelist())
-    start = data.find(b"\x78\x5e")
-    while start >= 0:
-        with suppress(zlib.error):
-            yield zlib.decompressobj().decompress(data[start : start + 10_000])
-        start = data.find(b"\x78\x5e", start + 1)
-
-
-def places_with(word):
-    """Every file of the cache folder, record and blob that has a word."""
-    stores = open_stores(Settings.load())
-    stored = {str(file): file.read_bytes() for file in Path("cache").rglob("*") if file.is_file()}
-    if stores.remote:
-        stored |= {key: record.value for key, record in stores.records.get_many(stores.records.keys("")).items()}
-        for name in stores.blobs.names():
-            with stores.blobs.local_file(name) as file:
-                stored[name] = file.read_bytes()
-    return [place for place, data in stored.items() if any(word.encode() in each for each in readings(data))]
 
 
 def forget(*arguments):
@@ -61,6 +30,7 @@ def test_text_that_was_taken_out_is_nowhere_afterwards(backend, origin, monkeypa
     write_folder({"a.md": "# Page\n\nThe lighthouse is dark.\n"}, "f0")
     run("sync")
     assert SECRET in running.ok("get_changes", url=f"{origin.url}/keys").text
+    assert places_with(SECRET)
 
     assert "its change history" in forget("site")
     assert places_with(SECRET) == []

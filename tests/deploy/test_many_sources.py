@@ -25,5 +25,4 @@ def test_a_cold_search_of_many_sources_makes_few_requests(start, cloud, config, 
 
     cloud.calls.clear()
     assert "island137x" in start("SearchDocsFunction").call("search_docs", query="ferry to island137x", limit=25)
-    print(cloud.calls)
     assert len(cloud.calls) <= 10

@@ -12,7 +12,21 @@ from docshelf_core.store.blob_cache import MOST_OPEN_WITH_THREADS
 from tests.harness import Docshelf, run, write_folder
 from tests.origin import Reply
 
-ANIMALS = "aardvark badger capybara dingo echidna ferret gazelle hamster impala jackal koala lemur marmot".split()
+ANIMALS = [
+    "aardvark",
+    "badger",
+    "capybara",
+    "dingo",
+    "echidna",
+    "ferret",
+    "gazelle",
+    "hamster",
+    "impala",
+    "jackal",
+    "koala",
+    "lemur",
+    "marmot",
+]
 
 
 def pages_of(animal, food="grass"):

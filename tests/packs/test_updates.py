@@ -15,7 +15,9 @@ PAGES = 60
 
 
 def text_of(word):
-    return f"# About {word}\n\nA page that mentions {word}.\n\n## Details\n\n{'More words. ' * 150}\n\nLast{word} ends.\n"
+    return (
+        f"# About {word}\n\nA page that mentions {word}.\n\n## Details\n\n{'More words. ' * 150}\n\nLast{word} ends.\n"
+    )
 
 
 @pytest.fixture

@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 
 from docshelf_core.store.sweep import sweep
-from tests.harness import Docshelf
+from tests.harness import Docshelf, run
+from tests.store.traces import places_with
 from tests.upgrade.make_fixture import PRIVATE_PORT, SITE_PORT, write_handbook
 
 pytestmark = pytest.mark.usefixtures("released")
@@ -16,7 +17,7 @@ SOURCES = {
     "garden": (f"http://127.0.0.1:{SITE_PORT}/Watering", "Give tomatoes {} litres", "Cut roses in March"),
     "staff": (f"http://127.0.0.1:{PRIVATE_PORT}/leave", "Staff get {} holidays", "Book a desk on Monday"),
     "handbook": ("folder://handbook/deploy", "Wait {} minutes", "Indent with spaces"),
-    "git": ("devdocs://git/git-status", "Lists up to {} untracked files", "Replay commits on another base"),
+    "git": ("https://devdocs.io/git/git-status", "Lists up to {} untracked files", "Replay commits on another base"),
 }
 
 
@@ -34,7 +35,7 @@ def assert_whole(docshelf):
     assert "git-rebase" in docshelf.ok("search", query="git rebase").text
 
 
-def test_every_source_is_served_with_its_history_before_and_after_a_sweep(tmp_path, monkeypatch):
+def test_every_source_is_served_with_its_history_before_and_after_a_sweep():
     docshelf = Docshelf()
     assert_whole(docshelf)
     for days in (0, 2):
@@ -55,3 +56,9 @@ def test_the_private_site_stays_private(monkeypatch, secret):
     docshelf = Docshelf()
     assert "20 holidays" not in docshelf.ok("search_docs", query="staff holidays").text
     assert "20 holidays" not in docshelf.call("get_changes", url=SOURCES["staff"][0], since="2020-01-01").text
+
+
+def test_forgetting_a_source_deletes_what_that_release_stored_of_it():
+    assert run("forget", "garden").returncode == 0
+    assert places_with("tomatoes") == []
+    assert places_with("holidays")

@@ -43,6 +43,7 @@ def forget(source: Source, stores: Stores, blob_cache: BlobCache, pages: PageCac
         packs = {name for root in roots.values() for name in root.get("blobs", ()) if name.startswith(PACK_PREFIX)}
         inputs = {address for pack in packs for address in _inputs(pack, blob_cache)}
         files = pages.forget(lambda url: url in inputs or source.owns_file(url))
+        source.delete_records()
         for key in (*roots, *(FAILURE_PREFIX + digest for digest in digests)):
             records.delete(key)
     with locked(locks, MERGE_LOCK, job):

@@ -19,6 +19,7 @@ from docshelf_core.packs.pack import Pack
 from docshelf_core.packs.repeated import without_repeated
 from docshelf_core.packs.terms import without_markup
 from docshelf_core.search.vectors import MEMBER_SHIFT, MEMBERS_FILE, SCALE, WHOLE_PAGE
+from docshelf_core.sources.base import PageInfo
 
 if TYPE_CHECKING:
     from docshelf_core.search.embedder import Embedder
@@ -35,9 +36,8 @@ Texts = Mapping[int, str]  # What to embed, by the id of its vector, in order.
 def page_texts(pack: Pack) -> Texts:
     """One text for each page: its title, description, opening and headings."""
     texts = {}
-    for number, info in enumerate(pack.pages[:MAX_VECTORS]):
-        chunks = [chunk for _, chunk in pack.chunks(number)]
-        opening = " ".join(_prose(chunk, pack) for chunk in chunks[:3])[:_OPENING_CHARS]
+    for number, info in _current_pages(pack)[:MAX_VECTORS]:
+        opening = " ".join(_prose(chunk, pack) for _, chunk in islice(pack.chunks(number), 3))[:_OPENING_CHARS]
         titles = dict.fromkeys(heading.title for heading in pack.document(number).headings if heading.level > 1)
         parts = [info.title, info.description, opening, *islice(titles, _MOST_HEADINGS)]
         texts[(number << PAGE_SHIFT) + WHOLE_PAGE] = ". ".join(filter(None, parts))
@@ -48,7 +48,7 @@ def chunk_texts(pack: Pack) -> Texts:
     """One text for each chunk with prose. Past the cap, every page's first chunks come before any page's later ones."""
     most_on_a_page = max(3, 8 * MAX_VECTORS // pack.page_count)
     ranked = []
-    for number, info in enumerate(pack.pages):
+    for number, info in _current_pages(pack):
         taken = 0
         for chunk_id, chunk in pack.chunks(number):
             prose = _prose(chunk, pack)
@@ -59,6 +59,10 @@ def chunk_texts(pack: Pack) -> Texts:
             if taken == most_on_a_page or number in pack.traits.link_lists:
                 break
     return dict(sorted((chunk_id, text) for _, chunk_id, text in sorted(ranked)[:MAX_VECTORS]))
+
+
+def _current_pages(pack: Pack) -> list[tuple[int, PageInfo]]:
+    return [(number, info) for number, info in enumerate(pack.pages) if number not in pack.traits.other_versions]
 
 
 def _prose(chunk: Chunk, pack: Pack) -> str:

@@ -168,6 +168,10 @@ class Source(ABC):
         """Whether a fetched file is this source's, so that forgetting the source deletes it."""
         return False
 
+    def delete_records(self) -> None:
+        """Delete any records that this kind keeps of the source itself. Forgetting the source calls it."""
+        return
+
     def short_path(self, url: str) -> str:
         """A page's address for a caller who has named this source. `locate` takes it back."""
         return url.removeprefix(self.root) or "/"
