@@ -340,3 +340,19 @@ def test_any_text_can_be_split_and_read_as_an_index(text):
         piece.body or piece.title or piece.target for piece in split(text, ["A", "B"], lambda url: ["A"] * ("a" in url))
     )
     assert all("\n" not in entry.title + entry.description for entry in parse_index(text).entries)
+
+
+def test_links_between_pages_are_not_labels(origin, site):
+    paths = list(PAGES)
+    for line in ("Previous: /{}.md", "[Read more](/{}.md)"):
+        pages = {
+            path: (title, f"On {title}.\n\n{line.format(paths[n - 1])}")
+            for n, (path, (title, _)) in enumerate(PAGES.items())
+        }
+        for dialect in (THIRD_LEVEL, DIALECTS["headings"]):
+            publish(origin, full_text(dialect, pages=pages), pages)
+            found = collect(site(), 0)[1]
+            assert [page.document.text.split("\n")[2] for page in found.values()] == [
+                f"On {title}." for title, _ in pages.values()
+            ]
+            assert [page.info.title for page in found.values()] == [title for title, _ in pages.values()]

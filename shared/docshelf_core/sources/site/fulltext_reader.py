@@ -72,6 +72,8 @@ class FullTextReader:
     def _read(self, index: IndexFile, listed: Sequence[ListedPage]) -> None:
         url, text = self._load(index, listed)
         other_format = format_of("full.txt", text[:HEAD_BYTES].encode(errors="replace"))
+        if "\n.. " not in "\n" + text:
+            other_format = None  # Markdown may underline its titles too, but it has no directives.
         if other_format and listed and self._discovery.fetches_pages:
             return  # It marks no pages, so each page's own file is the better text.
         if other_format:

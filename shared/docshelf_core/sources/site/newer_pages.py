@@ -15,6 +15,7 @@ from docshelf_core.store.updating import update_record
 
 _PREFIX = "newer-pages/1/"
 _MOST_PAGES = 500
+_LONGEST_FOOTER = 1500
 _MARKUP = re.compile(r"\]\([^()\n]*+\)|<[^<>\n]*+>|\{%[^{}\n]*+%\}|&#?\w++;|^[ \t>]*+(?:\d++[.)] |```.*|:::.*)", re.M)
 _NOT_WORDS = re.compile(r"[^\w\n]++|_")
 _QUOTE_AT_TOP = re.compile(r"(?:\s*+>.*+)++")
@@ -23,16 +24,20 @@ _RULE = re.compile(r"^(?:-{3,}+|\*{3,}+)[ \t]*+$", re.MULTILINE)
 
 def says_something_else(packed: Document, fetched: Document, description: str) -> bool:
     """Whether the words differ, apart from markup and from what sites put around a page's own file."""
+    if _body(packed).strip() == _body(fetched).strip():
+        return False
     old, new = _lines(_body(packed)), _lines(_body(fetched))
     old_words, new_words = "".join(old), "".join(new)
     if old_words == new_words:
         return False
-    # A summary under the title, and a note after the last rule, may be in either text alone.
-    extras = "".join(_lines(f"{description}\n{_extras(packed)}\n{_extras(fetched)}"))
-    old_only, new_only = set(old) - set(new), set(new) - set(old)
-    return any(line not in new_words and line not in extras for line in old_only if "llmstxt" not in line) or any(
-        line not in old_words and line not in extras for line in new_only if "llmstxt" not in line
-    )
+    # A summary under the title, and a note after the last rule, may be in either text alone. In both, they count.
+    pairs = zip(_extras(packed), _extras(fetched), strict=True)
+    extras = "".join(_lines("\n".join([description, *(one + other for one, other in pairs if not (one and other))])))
+    for lines, other_words in ((set(old) - set(new), new_words), (set(new) - set(old), old_words)):
+        # A line may only be wrapped differently, or point agents to the llms.txt.
+        if any(line not in other_words and line not in extras and "llmstxt" not in line for line in lines):
+            return True
+    return False
 
 
 def words_digest(document: Document) -> str:
@@ -45,10 +50,12 @@ def _body(document: Document) -> str:
     return document.text[title.start :].partition("\n")[2] if title else document.text
 
 
-def _extras(document: Document) -> str:
+def _extras(document: Document) -> tuple[str, str]:
+    """The quote under its title, and the short text after its last rule."""
     body = _body(document)
-    quote, (*above, last) = _QUOTE_AT_TOP.match(body), _RULE.split(body)
-    return (quote[0] if quote else "") + "\n" + (last if above and len(last) < 1500 else "")
+    quote, parts = _QUOTE_AT_TOP.match(body), _RULE.split(body)
+    has_footer = len(parts) > 1 and len(parts[-1]) < _LONGEST_FOOTER
+    return quote[0] if quote else "", parts[-1] if has_footer else ""
 
 
 def _lines(markdown: str) -> list[str]:

@@ -154,11 +154,11 @@ def _with_neighbours(text: str, label: PageHeader) -> PageHeader:
 
 
 def _with_title_above(text: str, label: PageHeader, reach: int) -> PageHeader | None:
-    """`reach` is how many lines of prose may stand between the label and a heading."""
+    """`reach` is how many lines of prose may stand between the label and a heading that may be a title."""
     lines = [TextLine(label.start, label.end, ""), *islice(lines_before(text, label.start), _LONGEST_PREAMBLE)]
     for lower, line in pairwise(lines):
         if HEADING.match(line.text):
-            return _from(text, line.start, label)
+            return None if line.text.startswith("####") else _from(text, line.start, label)
         is_field = line.end == lower.start and ":" in line.text
         if not (is_field or _PREAMBLE.match(line.text)):
             reach -= 1

@@ -67,15 +67,28 @@ def _split_unwrapped(text: str, titles: Sequence[str], listed: ListedTitles) -> 
         return best, best_merit[0] > 0
 
     marks, are_listed = best_of(labellings(text, listed))
-    if titles and not are_listed:
-        marks, are_listed = best_of(
-            [marks, *listed_address_lines(text, listed, min(len(titles), len(h1s) or len(titles)))]
-        )
     if not are_listed:
         headings = HeadingSplitter(text, lines, titles)
-        if not marks or max(map(headings.listed, (1, 2, 3))) > len(marks):
+        titled = max(map(headings.listed, (1, 2, 3)))
+        if titles:
+            # A full text may hold only some of the listed pages, and its H1s then tell how many.
+            page_count = max(titled, min(len(titles), len(h1s))) if len(h1s) > 2 else len(titles)
+            ways = listed_address_lines(text, listed, page_count)
+            marks, are_listed = best_of([marks, *(way for way in ways if _fit_titles(text, way, listed, keys, titled))])
+        if not are_listed and (not marks or titled > len(marks)):
             return headings.split()
     return _with_unlabelled(split_at_marks(text, marks), titles)
+
+
+def _fit_titles(text: str, marks: list[PageHeader], listed: ListedTitles, keys: set[str], titled: int) -> bool:
+    """Whether labels cut the text into pages of their own titles. Lines that link to other pages do not."""
+    right = wrong = 0
+    for page in split_at_marks(text, marks)[1:] if marks else ():
+        if title_key(page.title) in map(title_key, listed(page.target)):
+            right += 1
+        elif title_key(page.title) in keys:
+            wrong += 1
+    return wrong <= len(marks) / 10 and right >= titled / 2
 
 
 def _h1s(text: str, fences: CodeTracker) -> list[int]:
