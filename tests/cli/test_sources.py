@@ -3,6 +3,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from dulwich import porcelain
 
 from docshelf.setup.text_file import TextFile
 from docshelf_core.config.loading import load_config
@@ -52,7 +53,7 @@ def test_add_finds_a_sites_index_and_reports_its_pages(cli, origin):
 def test_add_writes_nothing_for_what_is_not_documentation(cli, origin):
     origin.files["*"] = Reply("<!doctype html><html><body><div id=app></div></body></html>")
     Path("empty").mkdir()
-    for place in (origin.url, "empty", "./missing"):
+    for place in (origin.url, "empty", "./missing", "missing.md"):
         assert "Nothing was added" in cli("add", place, code=1).stderr
     assert "http://" in cli("add", "ftp://127.0.0.1/docs", code=2).stderr
     assert not FILE.exists()
@@ -162,3 +163,13 @@ def test_add_takes_a_single_file_and_exclude_and_counts_what_it_cannot_read(cli)
     assert "1 page." in said and "2 .adoc" in said
     assert "1 page." in cli("add", folder / "drafts/b.md").stdout
     assert ids() == ["rocket", "b"] and load_config().sources[0].exclude == ("drafts/",)
+
+
+def test_add_takes_two_folders_of_one_repository(cli):
+    folder = write_folder({"docs/a.md": "# A\n\nAlpha.\n", "ops/b.md": "# B\n\nBeta.\n"}, "../rocket")
+    with porcelain.init(folder) as repository:
+        porcelain.add(repository)
+        porcelain.commit(repository, b"Start", author=b"A <a@example.com>", committer=b"A <a@example.com>")
+    for name in ("docs", "ops", "ops"):
+        cli("add", f"git+{folder.as_uri()}#subdirectory={name}")
+    assert ids() == ["rocket", "rocket-2"] and "Beta" in cli("search", "beta").stdout

@@ -102,7 +102,7 @@ def _add_source(keys: dict[str, Any], file: ConfigFile, runtime: Runtime, settin
     file.add_source(table)
     trust.give(grants)
     report_added(table["id"], indexed, file)
-    if indexed.pack.title and "url" in table:
+    if indexed.pack.title and spec.kind == "site":
         output.say(f"Its title: {one_line(indexed.pack.title)}")
     return indexed
 

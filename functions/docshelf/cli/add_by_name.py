@@ -10,7 +10,7 @@ from docshelf.cli.editing import build_first, report_added
 from docshelf.cli.progress import shown
 from docshelf.setup.config_file import ConfigFile
 from docshelf.setup.dependencies import add_sites, dependency_named, find_sites
-from docshelf_core.config.parsing import source_from_option
+from docshelf_core.config.parsing import is_file_name, source_from_option
 from docshelf_core.errors import BadInput, ConfigError, NotFound, SourceError, one_line
 from docshelf_core.job import Job
 from docshelf_core.options import PACKAGE_NAME
@@ -31,7 +31,9 @@ def is_name(place: str, runtime: Runtime) -> bool:
     parts = PACKAGE_NAME.fullmatch(place)
     if not parts or Path(place).exists():
         return False
-    return "url" not in source_from_option(place) or bool(_ecosystems_using(parts["name"], runtime.project))
+    if parts["ecosystem"] or not (is_file_name(place) or "url" in source_from_option(place)):
+        return True
+    return bool(_ecosystems_using(parts["name"], runtime.project))
 
 
 def add_by_name(name: str, file: ConfigFile, runtime: Runtime) -> IndexedSource | None:

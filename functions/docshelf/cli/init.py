@@ -43,7 +43,7 @@ def init_command(
     agents_md: bool,
     keep_defaults: bool | None,
 ) -> None:
-    """Set up this project: its dependencies' docs, clients and AGENTS.md.
+    """Set up this project's docs, clients and AGENTS.md.
 
     Each change is shown before it is made.
     """

@@ -55,9 +55,16 @@ def source_from_option(option: str) -> dict[str, Any]:
         keys["id"], place = named.groups()
     if "://" in place:
         return keys | {"url": place}
-    if _HOST_AND_PATH.match(place) and not Path(place).exists():
+    if _HOST_AND_PATH.match(place) and not Path(place).exists() and not is_file_name(place):
         return keys | {"url": f"https://{place}"}
     return keys | {"path": place}
+
+
+def is_file_name(place: str) -> bool:
+    """A mistyped `notes.md` must be reported as a missing file, and not be looked up as a host or a package."""
+    from docshelf_core.formats.table import suffix_of
+
+    return "/" not in place and bool(suffix_of(place))
 
 
 def merge_defaults(config: Config, defaults: Config, origin: str) -> Config:
