@@ -53,8 +53,8 @@ def releases(pack: Pack) -> list[Release]:
 def _on_page(pack: Pack, number: int, page: PageInfo) -> Iterator[Release]:
     among_changes = bool(CHANGE_WORDS.search(f"{page.title} {page.section} {page.path}"))
     document = pack.document(number)
-    top = next((heading.title for heading in document.headings[:1] if heading.level == 1), "")
-    versions = (announced(title, among_changes=among_changes, is_page=True) for title in (page.title, top))
+    titles = [page.title, document.title] if _has_title(document) else []
+    versions = (announced(title, among_changes=among_changes, is_page=True) for title in titles)
     whole = next(filter(None, versions), None)
     entries = list(_entries(document, among_changes))
     # "Changelog for 3.x" holds many releases, while a guide to 3.0 may name other products' versions.
@@ -68,6 +68,12 @@ def _on_page(pack: Pack, number: int, page: PageInfo) -> Iterator[Release]:
             parts = _parts(document, heading.start, end)
             if not (len(parts) == 1 and _is_card(pack, parts[0], number)):
                 yield Release(version, page, heading.anchor, parts)
+
+
+def _has_title(document: Document) -> bool:
+    """False for a changelog whose every entry is a top heading, so that the first does not stand for the page."""
+    tops = [heading.title for heading in document.headings if heading.level == 1]
+    return sum(announced(title, among_changes=True) is not None for title in tops[:2]) < 2
 
 
 def _is_card(pack: Pack, section: str, number: int) -> bool:
@@ -84,7 +90,7 @@ def _entries(document: Document, among_changes: bool) -> Iterator[tuple[Version,
         if heading.level <= changes_level:
             changes_level = heading.level if CHANGE_WORDS.search(heading.title) else 7
         version = announced(heading.title, among_changes=heading.level > changes_level)
-        if not position and heading.level == 1:
+        if position == 0 and heading.level == 1 and _has_title(document):
             continue
         # Some changelogs put patch releases a level below the others.
         is_entry = version and (not current or heading.level <= current[1].level or _is_related(version, current[0]))

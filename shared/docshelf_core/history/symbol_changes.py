@@ -45,7 +45,14 @@ class _Names:
 
     def find(self, symbol: Symbol) -> Symbol | None:
         """The one that has any of another pack's names for it."""
-        return next((self.by_name[name] for name in (symbol.name, *symbol.aliases) if name in self.by_name), None)
+        return next(filter(None, map(self.resolve, (symbol.name, *symbol.aliases))), None)
+
+    def resolve(self, name: str) -> Symbol | None:
+        """Also through an alias of the namespace that it lies in."""
+        above, _, last = name.rpartition(".")
+        if name not in self.by_name and above in self.by_name:
+            name = f"{self.by_name[above].name}.{last}"
+        return self.by_name.get(name)
 
     def _owner(self, name: str, symbol: Symbol) -> Symbol | None:
         """An export has a page of its own, and what a module holds is an export too."""
@@ -91,7 +98,11 @@ class _Comparison:
                 yield SymbolChange("Removed", before, [before.name])
                 continue
             added.pop(after.name, None)
-            if before.name not in self._new.by_name:
+            is_gone = self._new.resolve(before.name) is None
+            if _depth_of(after.name) < _depth_of(before.name) and self._old.resolve(after.name) is None:
+                detail = f"moved from `{before.name}`" if is_gone else f"as `{before.name}` was"
+                yield SymbolChange("Added", after, [after.name], detail=detail)
+            elif is_gone:
                 yield SymbolChange("Changed", after, [before.name], detail=f"moved to `{after.name}`")
             yield from self._compare(after.name, before, after)
         yield from (SymbolChange("Added", symbol, [symbol.name]) for symbol in added.values())
@@ -108,8 +119,18 @@ class _Comparison:
             whole_name = f"{name}.{member}"
             if member in old_members and member in new_members:
                 yield from self._compare(whole_name, old_members[member], symbol)
-            elif not _SPECIAL_NAME.fullmatch(member) and not symbol.kind.endswith(OVERRIDES_STANDARD):
-                yield SymbolChange("Removed" if member in old_members else "Added", symbol, [whole_name])
+            elif _SPECIAL_NAME.fullmatch(member) or symbol.kind.endswith(OVERRIDES_STANDARD):
+                continue
+            elif member in new_members:
+                yield SymbolChange("Added", symbol, [whole_name])
+            elif symbol.name == f"{before.name}.{member}" and self._is_in_all_subclasses(symbol, before):
+                yield SymbolChange("Changed", symbol, [whole_name], detail="moved to its subclasses")
+            else:
+                yield SymbolChange("Removed", symbol, [whole_name])
+
+    def _is_in_all_subclasses(self, member: Symbol, owner: Symbol) -> bool:
+        inherited = [name for name in member.aliases if self._old.by_name.get(name.rpartition(".")[0]) != owner]
+        return bool(inherited) and all(map(self._new.resolve, inherited))
 
 
 def _own_changes(name: str, before: Symbol, after: Symbol) -> Iterator[SymbolChange]:
@@ -184,12 +205,12 @@ def _last_part(name: str) -> str:
     return name.rpartition(".")[2]
 
 
+def _depth_of(name: str) -> int:
+    return name.count(".") + name.count("/")
+
+
 def _depth(change: SymbolChange) -> int:
     """How deep the module is that it lies in. What a package offers at its top matters most."""
-    name = change.names[0]
-    is_member = bool(change.symbol.anchor and change.symbol.signature) and change.symbol.kind != "value"
-    return (
-        name.count(".") + name.count("/") - is_member
-        if change.symbol.signature or change.symbol.kind == "module"
-        else 0
-    )
+    symbol = change.symbol
+    is_member = bool(symbol.anchor and symbol.signature) and symbol.kind != "value"
+    return _depth_of(change.names[0]) - 1 if is_member else _depth_of(change.names[0])

@@ -29,6 +29,7 @@ class InstalledPackage:
     folder: Path  # the one that holds its metadata: a `.dist-info`, or the real folder of its package.json
     is_local: bool = False  # It came from a path, Git or a workspace, so no index may be asked about it.
     docs_url: str = ""  # the docs address in its metadata
+    importer: Path | None = None  # the project's folder that uses it, where that affects what is read with it
 
 
 @dataclass(frozen=True)
@@ -83,7 +84,8 @@ class PackageContents:
     summary: str = ""
     docs_url: str = ""
     dependencies: dict[str, str] = field(default_factory=dict)  # the versions of the other packages that were read
-    notes: list[str] = field(default_factory=list)  # whole sentences about what could not be read
+    notes: list[str] = field(default_factory=list)  # whole sentences for every search of it to show
+    gaps: list[str] = field(default_factory=list)  # whole sentences about what could not be read; `sync` shows them too
 
 
 class Ecosystem(ABC):

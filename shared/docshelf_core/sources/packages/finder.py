@@ -217,6 +217,7 @@ class PackageFinder(Finder):
             choice="installed",
             is_pinned=bool(wanted.version),
             folder=installed.folder,
+            importer=installed.importer,
             is_local=installed.is_local,
             may_ask_index=may_ask_index,
         )

@@ -97,7 +97,9 @@ def index_grants(project: Path) -> list[Grant]:
 
 
 def _grant(index: PackageIndex) -> Grant:
-    return index_grant(index.url, index.variables or ("a credential" if index.authorization else ""))
+    if index.variables or not index.authorization:
+        return index_grant(index.url, index.variables)
+    return index_grant(index.url, "a credential")._replace(hidden=index.authorization)
 
 
 def _configured_index(registry: Registry) -> PackageIndex:

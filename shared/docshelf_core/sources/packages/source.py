@@ -51,6 +51,7 @@ class PackageSpec(SourceSpec):
     choice: Choice
     is_pinned: bool = False  # Its id names its version.
     folder: Path | None = None  # `InstalledPackage.folder`, for one that is read where it is installed.
+    importer: Path | None = None
     is_local: bool = False
     origin: str = ""  # `Indexes.origin`, for one that is downloaded.
     has_credential: bool = False
@@ -71,7 +72,9 @@ class PackageSource(Source):
         self.spec, self.version, self._context = spec, spec.version, context
         self._ecosystem = ecosystem_named(spec.ecosystem)
         self._indexes = Indexes(self._ecosystem, context)
-        self._installed = spec.folder and InstalledPackage(spec.name, spec.version, spec.folder, spec.is_local)
+        self._installed = spec.folder and InstalledPackage(
+            spec.name, spec.version, spec.folder, spec.is_local, importer=spec.importer
+        )
         self.id = f"{spec.ecosystem}:{spec.name}" + (f"@{spec.version}" if spec.is_pinned else "")
         self.name = f"{spec.name} {spec.version}"
         self.root = f"{spec.ecosystem}://{spec.name}@{spec.version}/"
@@ -81,7 +84,7 @@ class PackageSource(Source):
         self.private = spec.has_credential
         may_download = spec.may_ask_index and context.options.package_downloads and not spec.is_local
         self._seeks_manual = self._ecosystem.has_source_archives and may_download
-        self.key = self.root + digest((spec.origin, str(spec.folder), self._seeks_manual))
+        self.key = self.root + digest((spec.origin, str(spec.folder), str(spec.importer), self._seeks_manual))
         self.outline_first = self._seeks_manual and not spec.waits_for_manual
         self.has_releases = not spec.is_local
         self.is_watched = spec.is_local
@@ -152,14 +155,14 @@ class PackageSource(Source):
             guides.add_bundled(contents)
             if with_manual:
                 inputs[_MANUAL] = self._add_manual(guides, downloads)
-        notes = [*contents.notes, *guides.notes]
+        notes = [*contents.notes, *contents.gaps, *guides.notes]
         if self._seeks_manual and not with_manual:
             notes.append(f"The manual and changelog of {self.name}, if it ships any, are still being added.")
         elif not guides.has_guides and inputs.get(_MANUAL) != UNREACHED:
             notes.append(self._without_guides(contents))
         api = ApiPages(contents.exports, contents.language, self.root, (page.info.url for page in guides.pages))
         pages = chain(guides.pages, api.pages())
-        missing = [Missing("files", note, "file") for note in contents.notes]
+        missing = [Missing("files", note, "file") for note in contents.gaps]
         return Snapshot(inputs, pages, checked_at, self.name, missing, symbols=api.symbols, notes=notes)
 
     def _read(self, downloads: Downloads) -> tuple[PackageContents, dict[str, str]]:

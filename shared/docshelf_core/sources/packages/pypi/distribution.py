@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 
 from packaging.utils import canonicalize_name
 
-from docshelf_core.project.environments import Metadata, direct_origin, read_metadata, read_small
+from docshelf_core.project.environments import Metadata, direct_origin, modified, read_metadata, read_small
 
 _CODE_SUFFIXES = (".py", ".pyi", ".so", ".pyd")
 _GUIDE_SUFFIXES = (".md", ".mdx", ".rst")
@@ -41,7 +41,9 @@ class Distribution:
             return None
         from urllib.request import url2pathname
 
-        return Path(url2pathname(urlsplit(str(origin.get("url"))).path))
+        # An environment may come with a clone, so the folder that it names must at least be a package's.
+        folder = Path(url2pathname(urlsplit(str(origin.get("url"))).path))
+        return folder if any(modified(folder / name) for name in ("pyproject.toml", "setup.py", "setup.cfg")) else None
 
     @cached_property
     def roots(self) -> list[Path]:
@@ -50,7 +52,10 @@ class Distribution:
             return _source_roots(self.info)
         if self.project_folder is None:
             return [self.info.parent]
-        return [*(self._editable_roots() or _source_roots(self.project_folder)), self.info.parent]
+        stated = [
+            root for root in self._editable_roots() if root.resolve().is_relative_to(self.project_folder.resolve())
+        ]
+        return [*(stated or _source_roots(self.project_folder)), self.info.parent]
 
     def files(self) -> list[tuple[Path, str]]:
         """Its code and guides, each as a root and a path from there."""

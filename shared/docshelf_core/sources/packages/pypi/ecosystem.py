@@ -92,7 +92,7 @@ class PyPI(Ecosystem):
         files = ReleaseFiles(release, downloads)
         contents = _contents(files.distribution, files.root_for, downloads.job)
         contents.dependencies = files.dependencies
-        contents.notes += files.notes
+        contents.gaps += files.notes
         return contents
 
     def imported_names(self, code: str, package: str) -> list[str]:
@@ -125,13 +125,13 @@ class PyPI(Ecosystem):
 def _contents(distribution: Distribution, add_root: Callable[[str], Path | None], job: Job) -> PackageContents:
     from docshelf_core.sources.packages.pypi.reader import read_api
 
-    exports, notes = read_api(distribution.modules(), distribution.roots, add_root, job)
+    exports, gaps = read_api(distribution.modules(), distribution.roots, add_root, job)
     if not exports:
-        notes.append("It has no public Python source or stubs, so its API is not described.")
+        gaps.append("It has no public Python source or stubs, so its API is not described.")
     readme, suffix = distribution.readme()
     guides = distribution.guide_folders()
     return PackageContents(
-        exports, "python", readme, suffix, guides, distribution.metadata.summary, distribution.docs_url(), notes=notes
+        exports, "python", readme, suffix, guides, distribution.metadata.summary, distribution.docs_url(), gaps=gaps
     )
 
 

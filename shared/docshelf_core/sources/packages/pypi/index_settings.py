@@ -47,6 +47,8 @@ def indexes_for(project: PythonProject | None, package: str) -> list[PackageInde
             chosen.append(defaults[0] if defaults else _Setting(_built_in_index()))
     indexes = []
     for setting in chosen:
+        if not setting.url.lower().startswith(("http://", "https://")):
+            continue  # It is a folder of wheels.
         index = _index(setting)
         if setting.file:
             # A project's file that repeats one of the user's own indexes asks for nothing new.

@@ -319,7 +319,9 @@ class Modules:
     def _parse(self, path: Path, name: str, *, is_package: bool) -> ModuleFile | None:
         self._job.check()
         try:
-            if path.is_file() and path.stat().st_size <= MAX_FILE_BYTES:
+            # Some installers link each file from their cache. A link to any other kind of file could hold a secret.
+            is_code = not path.is_symlink() or path.resolve().name == path.name
+            if is_code and path.is_file() and path.stat().st_size <= MAX_FILE_BYTES:
                 source = path.read_bytes()
                 self.parsed_bytes += len(source)
                 return parse_module(source, name, is_package=is_package)
