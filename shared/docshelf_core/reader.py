@@ -41,8 +41,14 @@ class Reader:
         candidates = self.locate(page, sources)
         if not candidates:
             raise BadInput(_refusal(page, sources))
-        chosen = candidates[0] if len(candidates) == 1 else self._choose(page, candidates)
-        return self.read_page(*chosen)._replace(anchor=anchor)
+        try:
+            return self.read_page(*self._choose(page, candidates))._replace(anchor=anchor)
+        except NotFound:
+            # That attempt may have built a source's first pack, whose routes say more.
+            with_routes = self.locate(page, sources)
+            if not with_routes or with_routes == candidates:
+                raise
+        return self.read_page(*self._choose(page, with_routes))._replace(anchor=anchor)
 
     def locate(self, reference: str, sources: Sequence[Source]) -> list[Candidate]:
         """Where a reference may point, best first. An address under several sources' roots is the deepest one's."""
@@ -75,6 +81,8 @@ class Reader:
 
     def _choose(self, reference: str, candidates: list[Candidate]) -> Candidate:
         """Of the pages that a partial reference may mean, the one that a source lists."""
+        if len(candidates) == 1:
+            return candidates[0]
         for pack_of in (self._packs.held, self._open):
             listed: dict[str, Candidate] = {}
             for source in dict.fromkeys(source for source, _ in candidates):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 from docshelf_core.config.schema import Config
-from docshelf_core.errors import BadInput, StoreError
+from docshelf_core.errors import BadInput, SourceError, StoreError
 from docshelf_core.job import Job
 from docshelf_core.sources.base import Finder, Listed, Source
 from docshelf_core.sources.context import SourceContext
@@ -68,13 +68,21 @@ class Registry:
             return source
         if reason := self.config.left_out.get(name.strip().lower()):
             raise BadInput(f"{name.strip().lower()}: {reason}")
-        for finder in self._finders.values():
-            if source := finder.find(name.strip(), job):
-                return self._with_free_id(source)
+        if source := self._find_unconfigured(name, job):
+            return source
         for finder in self._finders.values():
             if source := finder.find_elsewhere(name.strip()):
                 return self._with_free_id(source)
         return None
+
+    def hidden_by(self, source: Source, job: Job) -> Source | None:
+        """The docset or package that a configured source's id would name if that source did not have it."""
+        if source.configuration is None:
+            return None
+        try:
+            return self._find_unconfigured(source.id, job)
+        except (BadInput, SourceError):  # The name is ambiguous there, or that source cannot be had.
+            return None
 
     def owner_of(self, address: str, job: Job) -> Source | None:
         """The source of a whole page address that no configured source has, such as a package's."""
@@ -89,6 +97,12 @@ class Registry:
         package = f"{ecosystem}:{rest[:1]}{rest[1:].partition('@')[0]}"  # An npm scope starts with an @ too.
         specs = zip(self.config.sources, self.configured, strict=True)
         return [guides for spec, guides in specs if spec.package.lower() == package.lower()]
+
+    def _find_unconfigured(self, name: str, job: Job) -> Source | None:
+        for finder in self._finders.values():
+            if source := finder.find(name.strip(), job):
+                return self._with_free_id(source)
+        return None
 
     def _with_free_id(self, source: Source) -> Source:
         if source.id not in self._by_id:

@@ -51,17 +51,24 @@ class Shelf:
             if name.strip().lower() in {ALL, ""}:
                 found += self._every_source()
             else:
-                source = self._registry.find(name, self.job) or self._listed_source(name)
-                found += [source, *self._registry.guides_of(source)]
+                found += self._with_guides(self._registry.find(name, self.job) or self._listed_source(name))
         return list(dict.fromkeys(found))
 
     def namesakes(self, name: str) -> list[Source]:
         """Every source that a name fits, such as a folder and a docset that are both called `git`. It may be none."""
-        found = [self._registry.find(name, self.job)]
-        if found[0] is None or found[0].configuration:
-            found += [source for source in self.listed.sources if source.id == f"docset:{name.strip().lower()}"]
-            found[0] = found[0] or self._registry.find(name, self.job)  # Listing may have installed it.
-        return list(filter(None, found))
+        source = self._registry.find(name, self.job)
+        if source is None or source.configuration:
+            self._registry.listed(self.job)  # This installs a listed docset of that name.
+            source = source or self._registry.find(name, self.job)
+        return list(filter(None, [source, source and self._registry.hidden_by(source, self.job)]))
+
+    def _with_guides(self, source: Source) -> list[Source]:
+        """A site that holds a package's guides often has the package's name as its id. That name means both."""
+        if source.configuration and source.configuration.package:
+            package = self._registry.hidden_by(source, self.job)
+            if package and source in self._registry.guides_of(package):
+                source = package
+        return [source, *self._registry.guides_of(source)]
 
     def _every_source(self) -> list[Source]:
         sources, unavailable = self.listed

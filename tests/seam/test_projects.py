@@ -126,3 +126,24 @@ def test_a_page_that_changed_and_changed_back_is_not_listed(origin, monkeypatch,
         text = docshelf.ok("get_changes").text
     assert "no change seen" in text
     assert "2 changes seen" in docshelf.ok("get_changes", url="/a").text
+
+
+def test_a_page_that_is_newer_than_the_full_text_reaches_search_and_history(origin):
+    docshelf = Docshelf(origin.publish({"ferry": "# Ferry\n\nThe ferry carries one goat at dawn.\n"}))
+    docshelf.ok("search_docs", query="ferry")
+    origin.files["/ferry.md"] = "# Ferry\n\nThe ferry carries two llamas at noon.\n"
+    assert "llamas" in docshelf.ok("read_doc", url="ferry").text
+    assert "llamas" in Docshelf(f"{origin.url}/llms.txt").ok("search_docs", query="ferry").text
+    assert "+The ferry carries two llamas" in docshelf.ok("get_changes", url="ferry").text
+
+
+def test_the_id_of_a_packages_site_also_means_the_package(origin):
+    manifest = '{"name": "kettle", "version": "1.2.3"}'
+    write_folder({"package.json": manifest, "index.d.ts": "export function boil(): void;"}, "node_modules/kettle")
+    Path("package.json").write_text('{"dependencies": {"kettle": "1"}}')
+    url = origin.publish({"tea": "# Tea\n\nFirst boil the water.\n"})
+    site = f'[[sources]]\nid = "kettle"\npackage = "npm:kettle"\nurl = "{url}"'
+    docshelf = Docshelf(config=f"package_downloads = false\n{site}")
+    found = docshelf.ok("search_docs", query="boil", source="kettle").data["results"]
+    assert {row["source"] for row in found} == {"npm:kettle", "kettle"}
+    assert "npm:kettle\tfunction\tboil" in docshelf.ok("search", query="boil", docsets=["kettle"]).text

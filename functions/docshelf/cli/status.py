@@ -51,12 +51,16 @@ def _facts(runtime: Runtime, statuses: list[SourceStatus]) -> dict[str, object]:
     urls = [status.place for status in statuses if status.place.startswith(("http:", "https:"))]
     # Only the variable is named, because a proxy's address may hold a password.
     proxies = sorted({variable for url in urls if (variable := proxy_for(url)[1])})
-    missing = semantic.enabled and not semantic.files.present()
+    model = settings.model
+    if semantic.enabled and not semantic.files.present():
+        model += " (not here yet, so search is by words only)"
+    elif not semantic.enabled and model.lower() != "off":
+        model += f" (search is by words only: {semantic.why_off})"
     return {
         "version": __version__,
         "configuration": str(config_file(settings) or "the defaults (no docshelf.toml)"),
         "cache": f"table {settings.table}, bucket {settings.bucket}" if settings.uses_aws else str(settings.cache_dir),
-        "model": settings.model + (" (not here yet, so search is by words only)" if missing else ""),
+        "model": model,
         "proxy": f"from {', '.join(proxies)}" if proxies else "none for these sources",
     }
 

@@ -22,6 +22,8 @@ _COVERAGE_CHARS = 6000
 
 
 class Report(NamedTuple):
+    """An answer of `get_changes`, before it is cut into parts."""
+
     heading: str
     body: str  # text from the docs, which is set apart and comes in parts
     ending: str

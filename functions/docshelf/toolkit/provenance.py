@@ -15,6 +15,8 @@ _REASON_CHARS = 240
 
 
 class PageEntry(TypedDict):
+    """A page, in a structured answer."""
+
     title: str
     url: str
     path: str
@@ -24,6 +26,8 @@ class PageEntry(TypedDict):
 
 
 class FailedSource(TypedDict):
+    """A source that a structured answer lacks."""
+
     source: str
     part: Part
     reason: str
@@ -42,9 +46,17 @@ def page_entry(info: PageInfo, source: str) -> PageEntry:
 
 
 def failed_sources(failures: Sequence[Failure]) -> list[FailedSource]:
+    """The first few. Of many, the last entry stands for all the others."""
+    shown = list(failures)
+    if len(failures) > _FAILURES_SHOWN:
+        first, second, *_ = failures
+        shown = [
+            first,
+            second._replace(source=some_names([each.source for each in failures[1:]]), reason="also failed"),
+        ]
     return [
         {"source": each.source, "part": each.part, "reason": one_line(each.reason, _REASON_CHARS), "kind": each.kind}
-        for each in failures[:_FAILURES_SHOWN]
+        for each in shown
     ]
 
 

@@ -17,6 +17,8 @@ _SECTION_CHARS = 50_000
 
 
 class GetProductGuide(Arguments):
+    """The arguments of `get_product_guide`."""
+
     product: str = Field(min_length=1)
     section: str = Field("", description='A section, or "all"')
     max_chars: int = Field(DEFAULT_CHARS, ge=1000, le=MOST_CHARS)

@@ -35,6 +35,8 @@ Mode = Literal["sections", "pages"]
 
 
 class ListDocs(Arguments):
+    """The arguments of `list_docs`."""
+
     source: str = ALL
     section: str = Field("", max_length=64, description="Part of a section's name")
     mode: Mode | None = Field(None, description="Default: sections, or pages once source or section is given")
@@ -43,12 +45,16 @@ class ListDocs(Arguments):
 
 
 class SectionEntry(TypedDict):
+    """One section, in the structured answer."""
+
     source: str
     section: str
     pages: int
 
 
-class Listed(TypedDict):
+class DocsListing(TypedDict):
+    """The structured answer of `list_docs`."""
+
     mode: Mode
     total: int
     message: str
@@ -77,7 +83,7 @@ def list_docs(shelf: Shelf, arguments: ListDocs) -> Result:
         if wanted in comparable
     ]
     is_narrowed = wanted or arguments.source.lower() not in {ALL, ""}
-    data: Listed = {
+    data: DocsListing = {
         "mode": arguments.mode or ("pages" if is_narrowed else "sections"),
         "total": sum(len(section.pages) for section in sections),
         "message": f'No section\'s name contains "{one_line(arguments.section)}". See them all with mode: "sections".',
@@ -117,7 +123,7 @@ def _comparable(name: str) -> str:
     return re.sub(" ?[>›] ?", "›", " ".join(name.casefold().split()))
 
 
-def _list_sections(data: Listed, sections: list[_Section], arguments: ListDocs, room: int) -> list[str]:
+def _list_sections(data: DocsListing, sections: list[_Section], arguments: ListDocs, room: int) -> list[str]:
     def lines(start: int) -> Iterator[str]:
         source = None
         for section in sections[start:]:
@@ -138,7 +144,7 @@ def _list_sections(data: Listed, sections: list[_Section], arguments: ListDocs, 
     return shown
 
 
-def _list_pages(data: Listed, sections: list[_Section], arguments: ListDocs, room: int) -> list[str]:
+def _list_pages(data: DocsListing, sections: list[_Section], arguments: ListDocs, room: int) -> list[str]:
     offset = arguments.offset
     require_offset(offset, data["total"], "page")
     every = ((section, page) for section in sections for page in section.pages)
@@ -158,7 +164,7 @@ def _list_pages(data: Listed, sections: list[_Section], arguments: ListDocs, roo
     return shown
 
 
-def _place(data: Listed, offset: int, shown: int, total: int, what: str) -> str:
+def _place(data: DocsListing, offset: int, shown: int, total: int, what: str) -> str:
     data["offset"] = offset
     if offset + shown < total:
         data["nextOffset"] = offset + shown
@@ -175,5 +181,5 @@ TOOL = Tool(
     description="Browse the documentation: its sections with page counts, or the pages of a source or section.",
     arguments=ListDocs,
     run=list_docs,
-    output=Listed,
+    output=DocsListing,
 )

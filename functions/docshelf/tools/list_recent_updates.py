@@ -27,6 +27,8 @@ _NEWEST_SHOWN = 10
 
 
 class ListRecentUpdates(Arguments):
+    """The arguments of `list_recent_updates`."""
+
     days: int = Field(30, ge=1, le=365)
     source: str = ALL
     limit: int = Field(50, ge=1, le=100)
@@ -34,6 +36,8 @@ class ListRecentUpdates(Arguments):
 
 
 class Update(TypedDict):
+    """One dated page, in the structured answer."""
+
     title: str
     source: str
     date: str
@@ -43,6 +47,8 @@ class Update(TypedDict):
 
 
 class Updates(TypedDict):
+    """The structured answer of `list_recent_updates`."""
+
     days: int
     source: str
     message: str

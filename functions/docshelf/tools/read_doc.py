@@ -18,6 +18,8 @@ _RECENTLY_SECONDS = 3600
 
 
 class ReadDoc(Arguments):
+    """The arguments of `read_doc`."""
+
     url: str = Field(min_length=1, max_length=500, description="URL or path; add #anchor for one section")
     offset: int = Field(0, ge=0)
     max_chars: int = Field(24_000, ge=1, le=50_000)

@@ -8,7 +8,7 @@ from docshelf_core.history.diffs import difference, text_digest
 from docshelf_core.history.ledger import Change, Held
 from docshelf_core.packs.pack import Pack
 from docshelf_core.sources.addresses import MARKDOWN_SUFFIXES, page_key
-from docshelf_core.sources.base import ABSENT, UNREACHED, PageInfo
+from docshelf_core.sources.base import ABSENT, NEWER_PAGES, UNREACHED, PageInfo
 
 
 class _Listed(NamedTuple):
@@ -26,6 +26,7 @@ class _Side:
         unread = [address for missing in pack.missing if missing.part == "files" for address in missing.addresses]
         self._unread = set(map(page_key, unread))
         self._unread_folders = tuple(f"{page_key(address)}/" for address in unread if address.endswith("/"))
+        self.newer = set(map(page_key, pack.routes.get(NEWER_PAGES, ())))
         loaded = pack.inputs.keys() - self.failed
         self.shared = loaded - {info.upstream for info in pack.pages}  # indexes and full texts
         self.pages = {
@@ -90,7 +91,7 @@ class Comparison:
             self._edit(key, page, kept)
         elif was and was.revision == page.revision:
             return
-        elif (before := self._old.seen(key)) and before.form == page.form:
+        elif (before := self._old.seen(key)) and (before.form == page.form or key in self._new.newer):
             self._edit(key, page, before)
         elif before or kept:
             self.uncompared += 1

@@ -20,6 +20,8 @@ Routes = Mapping[str, Any]  # What a build learned about a source's addresses, a
 # A snapshot's inputs hold one of these in place of the digest of a file that could not be loaded.
 UNREACHED = ""
 ABSENT = "absent"
+# History reads this one key of the routes. It lists pages whose own file was newer than their part of a full text.
+NEWER_PAGES = "newer"
 
 
 class PageInfo(NamedTuple):

@@ -10,7 +10,7 @@ from docshelf_core.errors import SourceError
 from docshelf_core.formats.markdown.article import Article, read_body, read_file
 from docshelf_core.formats.markdown.document import Document
 from docshelf_core.sources.addresses import LONGEST_PRINTED, last_name
-from docshelf_core.sources.base import Missing, Page, PageInfo, Snapshot, Symbol
+from docshelf_core.sources.base import NEWER_PAGES, Missing, Page, PageInfo, Snapshot, Symbol
 from docshelf_core.sources.problems import pages, summary
 from docshelf_core.sources.sections import name_from_slug, section_of
 from docshelf_core.sources.site.converted import ConvertedPage
@@ -94,7 +94,7 @@ class SiteBuild:
                 draft.listed = draft.listed._replace(url=newer.file)
                 keys[key] = address
         if keys:
-            self._routes["newer"] = sorted(keys.values())
+            self._routes[NEWER_PAGES] = sorted(keys.values())
         return list(keys)
 
     def _snapshot(self) -> Snapshot:
