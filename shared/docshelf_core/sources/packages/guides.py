@@ -11,7 +11,8 @@ from docshelf_core.formats.table import format_of, suffix_of
 from docshelf_core.job import Job
 from docshelf_core.sources.addresses import page_key
 from docshelf_core.sources.base import Page, PageInfo, Snapshot
-from docshelf_core.sources.file_tree.tree import INCLUDED_PREFIX, FileTree
+from docshelf_core.sources.file_tree.previous import INCLUDED_PREFIX
+from docshelf_core.sources.file_tree.tree import FileTree
 from docshelf_core.sources.packages.ecosystem import PackageContents
 
 _CHANGELOG = re.compile(r"change[-_]?log|changes|history|news|release[-_]?notes|releases?", re.IGNORECASE)
@@ -83,7 +84,7 @@ class Guides:
 
     def _add_tree(self, folder: Path, prefix: str, boundary: Path, exclude: tuple[str, ...]) -> Snapshot | None:
         try:
-            snapshot = FileTree(folder, self.root + prefix, boundary, exclude, ignore_top=folder).snapshot(self.job)
+            snapshot = FileTree(folder, self.root + prefix, boundary, exclude).snapshot(self.job)
         except OutOfTime:
             raise
         except SourceError as error:
