@@ -208,7 +208,7 @@ def test_generated_listings_and_other_editions_are_left_out(docs, origin, site):
         ("v1/a v2/b v10/c", "", "v1/ v2/"),
         ("latest/a stable/a 3.1/a", "", "3.1/ latest/"),
         ("a b ja/c pt-br/a it/a", "", "it/ ja/ pt-br/"),
-        ("a b dev/contributing api api/v1 api/v1/users it/laptops", "", ""),
+        ("a b dev/contributing api api/v1 api/v1/users it/laptops v2.html", "", ""),
         ("releases releases/1.1 releases/1.2/notes releases/1.3/notes", "", ""),
         ("de/a de/b", "", ""),
     ],

@@ -1,5 +1,6 @@
 """Building a site's pages, and checking them for changes."""
 
+import json
 import time
 
 import pytest
@@ -376,3 +377,32 @@ def test_the_names_of_a_sites_product(site):
         "ferry",
     )
     assert site("https://pages.test/ferry/llms.txt").product_names == site().product_names == ()
+
+
+API = {
+    "openapi": "3.0.0",
+    "info": {"title": "Ferry API", "version": "1"},
+    "paths": {
+        "/trips": {"post": {"operationId": "bookTrip", "summary": "Book a trip", "description": "Reserves a cabin."}}
+    },
+}
+
+
+@pytest.mark.parametrize("url", ["/api/openapi.json", "/v3/api-docs", "/llms.txt"])
+def test_an_openapi_document_gives_a_page_for_each_operation(url, origin):
+    document = Reply(json.dumps(API), headers={"Content-Type": "application/json"})
+    origin.files = {url: document}
+    if url == "/llms.txt":
+        origin.files = {url: index(("API", "/api.json")), "/api.json": document}
+    source = f"site={origin.url}{url}"
+    first = Docshelf(source).ok("search_docs", query="bookTrip").data["results"][0]
+    assert "?page=" in first["url"]
+    for reference in (first["url"], first["path"]):
+        assert "Reserves a cabin" in Docshelf(source).ok("read_doc", url=reference).text
+
+
+@pytest.mark.parametrize("url", ["/llms.txt", "/llms-full.txt", "/care.rst.txt"])
+def test_restructured_text_is_converted(url, origin, site):
+    text = ".. _care:\n\nCare\n====\n\nHull\n~~~~\n\n.. code-block:: python\n\n   scrape()\n"
+    origin.files = {"/llms.txt": index(("Care", "/care.rst.txt")), "/care.rst.txt": text, "/llms-full.txt": text}
+    assert list(texts(site(url)).values()) == ["# Care\n\n## Hull\n\n```python\nscrape()\n```\n"]

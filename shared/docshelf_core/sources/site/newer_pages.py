@@ -91,6 +91,9 @@ class NewerPages:
         with suppress(StoreError):
             update_record(self._records, self._key, change, time.time() + RETENTION_SECONDS)
 
+    def delete(self) -> None:
+        self._records.delete(self._key)
+
     def outdate(self, pack: PackView) -> bool:
         """Whether a pack has the older text of one of them, and was built without a look at its file."""
         for address, page in self.read().items():

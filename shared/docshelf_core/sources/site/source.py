@@ -56,6 +56,9 @@ class SiteSource(Source):
         """Whether a fetched file lies under the source's address. Its pack's inputs name those that lie elsewhere."""
         return url == self.spec.full_text_url or f"{self._urls.own(url)}/".startswith(self.root)
 
+    def delete_records(self) -> None:
+        self._newer_pages().delete()
+
     def collect(self, job: Job) -> Snapshot:
         from docshelf_core.sources.site.assembly import SiteBuild
 

@@ -23,7 +23,7 @@ _FEW_PAGES = 5
 
 
 def other_editions(paths: Collection[str], start: str, *, is_final: bool) -> list[str]:
-    """The folders to leave out, each ending in a slash. Paths are below the crawl's folder, and have no suffix.
+    """The folders to leave out, each ending in a slash. Paths start below the crawl's folder.
 
     Until `is_final`, a version that may be the only one is kept, so that its pages can tell.
     """

@@ -30,8 +30,9 @@ _GENERATED = re.compile(
     r"|^(?:[\w.-]+/){0,2}?(?:search|print)\.html$|^(?:404(?:\.html|/)?$|tags/[^/]*/?$)"
 )
 _DATE = re.compile(r"(?<!\d)(?:19|2[01])\d\d(?:[-/_]?\d\d?){0,2}(?=[-/_.]|$)")
-_API_DESCRIPTION = re.compile(r"(?:openapi|swagger)[\w.-]*\.(?:json|ya?ml)|.*\.(?:pdf|ipynb|rst)", re.IGNORECASE)
+_WANTED_DOCUMENT = re.compile(r"(?:openapi|swagger)[\w.-]*\.(?:json|ya?ml)|.*\.(?:pdf|ipynb|rst)", re.IGNORECASE)
 _DOWNLOAD = re.compile(r"\.(?:gz|tgz|bz2|xz|zst|7z|whl|jar|dmg|deb|rpm|epub|woff2?|ttf|webp|inv|asc|rss|atom)$")
+_INDEX_FILE = re.compile(r"(?:^|/)index\.\w+$")
 _MOST_REPEATS = 2  # A relative link that a site answers at any depth repeats a folder's name for ever.
 
 
@@ -196,7 +197,8 @@ class LinkDiscovery(Discovery):
         return url
 
     def _path(self, url: str) -> str:
-        return self.urls.key(url).removeprefix(self.urls.key(self.urls.base)).lstrip("/").lower()
+        """It keeps a file's suffix, by which `v2.html` is a page and not a version's folder."""
+        return _INDEX_FILE.sub("", url.partition("?")[0].removeprefix(self.urls.base)).strip("/").lower()
 
     def _date_in(self, url: str) -> str:
         date = _DATE.search(url.removeprefix(self.urls.base))
@@ -224,5 +226,5 @@ def _may_be_page(name: str) -> bool:
     if is_markdown(name) or "." not in name:
         return True
     if is_document(name):
-        return bool(_API_DESCRIPTION.fullmatch(name))
+        return bool(_WANTED_DOCUMENT.fullmatch(name))
     return "html" in _known_types().get("." + name.rpartition(".")[2], "html") and not _DOWNLOAD.search(name)

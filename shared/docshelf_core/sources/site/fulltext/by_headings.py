@@ -14,7 +14,7 @@ _MOST = 0.7
 _LONG_PAGE = 100_000  # Characters. A text with one H1 that is longer is cut at its H2s.
 
 
-class _Candidate(NamedTuple):
+class _TitleCandidate(NamedTuple):
     start: int
     level: int
     key: str
@@ -46,12 +46,12 @@ class HeadingSplitter:
             pages[-1].ruled = ruled
         return pages
 
-    def _describe(self, found: re.Match[str]) -> _Candidate:
+    def _describe(self, found: re.Match[str]) -> _TitleCandidate:
         start = found.start()
         before = next(lines_before(self._text, start), None)
         ruled = bool(before and RULE.fullmatch(before.text))
         spaced = (not before or before.end < start) and self._text.startswith("\n\n", found.end() - 1)
-        return _Candidate(start, len(found[1]), title_key(plain_label(found[2])), ruled, spaced)
+        return _TitleCandidate(start, len(found[1]), title_key(plain_label(found[2])), ruled, spaced)
 
     def _style(self) -> tuple[int, bool]:
         """The level of the pages' titles, and whether a rule comes before each."""
