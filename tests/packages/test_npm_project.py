@@ -186,7 +186,7 @@ def test_a_registry_in_a_projects_file_is_marked_for_trust(home, monkeypatch, fi
     project = write_folder({file: text}, "project")
     assert registry(project, "@team/kit") == ("https://team.test/", "Bearer t0ken", file)
     assert registry(project, "kit") == ("https://all.test/", "", None)
-    assert [index.url for index in Npm().found_indexes(project)] == ["https://team.test/"]
+    assert [(each.url, each.variables) for each in Npm().found_indexes(project)] == [("https://team.test/", "$TOKEN")]
 
 
 def test_repeating_the_users_registry_needs_no_trust_but_adding_a_secret_does(home):

@@ -134,7 +134,8 @@ def test_what_a_plugin_adds_is_listed_with_the_plugin():
     }
     found = api(files)
     assert set(members(found["Day"])) == {"add"}
-    assert set(members(found["kit/utc.Day"])) == {"utc"}
+    assert set(found) == {"Day", "kit/utc"}
+    assert [(each.name, *members(each)) for each in found["kit/utc"].uses] == [("kit/utc.Day", "utc")]
 
 
 def test_members_come_from_bodies_bases_and_the_types_of_constants():

@@ -2,7 +2,6 @@
 
 import hashlib
 import re
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -34,11 +33,6 @@ _IMPORT = re.compile(
 _REQUIRE = re.compile(r"""\{(?P<names>[^{}]*+)\}\s*+=\s*+require\(\s*+["'](?P<specifier>[^"'\n]++)""")
 _COMMENT = re.compile(r"//.*|/\*(?:[^*]|\*(?!/)){0,500}\*/")
 _IMPORTED_NAME = re.compile(r"(?:^|,)\s*+(?:type\s++)?([A-Za-z_$][\w$]*+)")
-
-
-@dataclass(frozen=True)
-class _InstalledNpmPackage(InstalledPackage):
-    importer: Path = Path()  # the project's folder that uses it, which is where its @types package is looked for
 
 
 class Npm(Ecosystem):
@@ -85,9 +79,7 @@ class Npm(Ecosystem):
                 entry = known.lock_entry(name, requirement)
                 is_elsewhere = bool(entry and entry.is_local)
             version = package.version or "0.0.0"
-            return _InstalledNpmPackage(
-                name, version, package.root, is_elsewhere, _docs_url(package), requirement.folder
-            )
+            return InstalledPackage(name, version, package.root, is_elsewhere, _docs_url(package), requirement.folder)
         return None
 
     def locked(self, project: Path, name: str) -> LockedPackage | None:
@@ -115,7 +107,9 @@ class Npm(Ecosystem):
     def fingerprint(self, package: InstalledPackage) -> str:
         known = self._watched.get(package)
         if known is None or file_states(known[1]) != known[0]:
-            paths = node_modules.watched_paths(PackageFolder(package.folder), package.name, _importer(package))
+            paths = node_modules.watched_paths(
+                PackageFolder(package.folder), package.name, package.importer or package.folder
+            )
             known = file_states(paths), paths
             self._watched.put(package, known)
         edited = list(node_modules.edited_files(package.folder)) if _is_linked(package.folder) else []
@@ -138,7 +132,7 @@ class Npm(Ecosystem):
         return list_releases(name, index, downloads)
 
     def read_installed(self, package: InstalledPackage, job: Job) -> PackageContents:
-        dependencies = node_modules.NodeModules(_importer(package))
+        dependencies = node_modules.NodeModules(package.importer or package.folder)
         contents = _read(package.name, PackageFolder(package.folder), dependencies, job)
         contents.dependencies = dependencies.used
         return contents
@@ -221,10 +215,6 @@ def _is_local(name: str, wanted: str) -> bool:
 def _is_linked(folder: Path) -> bool:
     """Installers copy packages into node_modules. A real folder anywhere else is a workspace or a linked path."""
     return "node_modules" not in folder.parts[-3:-1]
-
-
-def _importer(package: InstalledPackage) -> Path:
-    return package.importer if isinstance(package, _InstalledNpmPackage) else package.folder
 
 
 def _docs_url(package: PackageFolder) -> str:

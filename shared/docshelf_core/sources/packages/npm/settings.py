@@ -38,6 +38,12 @@ class _Settings(NamedTuple):
     values: Mapping[str, str]
     found_in: Path | None = None  # set for a file of the project
 
+    @property
+    def variables(self) -> set[str]:
+        """Those that a project's file names. Trust covers them, so that it cannot later send another one."""
+        text = Project(self.found_in.parent).text(self.found_in) if self.found_in else ""
+        return {f"${name}" for name in re.findall(r"\$\{?(\w+)", text)}
+
 
 def registry_for(project: Path | None, name: str) -> PackageIndex | None:
     """A scope's own registry comes before the default one, wherever either is set."""
@@ -76,20 +82,21 @@ def _registry(key: str, naming: _Settings, layers: list[_Settings], project: Pat
     if not url:
         place = naming.found_in.name if naming.found_in else "your npm settings"
         raise SourceError(f"`{key}` in {place} must be an http:// or https:// address", "file")
-    found_in = naming.found_in
+    found_in, variables = naming.found_in, naming.variables
     # Many projects only repeat the registry that the user has anyway, which needs no trust.
     if found_in and not authorization:
         own = [layer for layer in layers if not layer.found_in]
         usual = filter(None, (_first_with(each, own, project) for each in (key, "registry")))
         if any(_address(layer.values.get(key) or layer.values["registry"])[0] == url for layer in usual):
             found_in = None
-    for layer in layers:
-        authorization = authorization or _authorization(layer.values, url)
+    for layer in [] if authorization else layers:
+        authorization = _authorization(layer.values, url)
         if authorization:
             found_in = found_in or layer.found_in
+            variables |= layer.variables
             break
     kind = PackageIndex if key == "registry" else ScopeRegistry
-    return kind(url, authorization, found_in)
+    return kind(url, authorization, found_in, ", ".join(sorted(variables)))
 
 
 def _address(setting: str) -> tuple[str, str]:

@@ -33,8 +33,8 @@ class Describer:
         self._definitions: dict[Binding, Definition] = {}
         self._members: dict[tuple[Binding, str], Definition] = {}
 
-    def exports(self) -> list[Definition]:
-        definitions = [self._definition(binding) for binding in self._exported]
+    def exports(self) -> dict[Binding, Definition]:
+        definitions = {binding: self._definition(binding) for binding in self._exported}
         self._add_used_types()
         return definitions
 
@@ -110,14 +110,12 @@ class Describer:
             described = [binding for binding in self._definitions if binding not in known]
 
     def _private_types(self, binding: Binding) -> list[Binding]:
-        declarations = [*binding.declarations, *members.calls(binding)]
-        for member in self._program.own_members(binding).values():
-            declarations += member.declarations
         found: dict[Binding, None] = {}
-        for declaration in declarations:
-            if declaration.file.package is not self._package or not declaration.file.is_typed:
+        for declaration in binding.declarations:
+            is_own = declaration.file.package is self._package and declaration.file.is_typed
+            if not is_own or signatures.kind_of(declaration) == "namespace":
                 continue
-            for node in signatures.type_names(declaration):
+            for node in declaration.file.type_names(declaration.node):
                 reference = declaration.scope.reference(node)
                 if reference is None or self._program.is_from_dependency(node, declaration.scope):
                     continue

@@ -25,6 +25,12 @@ def parse(content: bytes, *, with_jsx: bool) -> tree_sitter.Node:
     return tree_sitter.Parser(_language(with_jsx=with_jsx)).parse(content).root_node
 
 
+def type_names(node: tree_sitter.Node, *, with_jsx: bool) -> list[tree_sitter.Node]:
+    """The names of types anywhere in a node, in the order of the text."""
+    found = tree_sitter.QueryCursor(_type_name_query(with_jsx=with_jsx)).captures(node).get("name", [])
+    return sorted(found, key=lambda name: name.start_byte)
+
+
 def rewritten(content: bytes) -> bytes:
     """With changes that may also show in signatures."""
     for pattern, replacement in _REWRITES:
@@ -68,3 +74,8 @@ def _code_before(found: re.Match[bytes]) -> bytes:
 def _language(*, with_jsx: bool) -> tree_sitter.Language:
     grammar = tree_sitter_typescript.language_tsx if with_jsx else tree_sitter_typescript.language_typescript
     return tree_sitter.Language(grammar())
+
+
+@cache
+def _type_name_query(*, with_jsx: bool) -> tree_sitter.Query:
+    return tree_sitter.Query(_language(with_jsx=with_jsx), "[(type_identifier) (nested_type_identifier)] @name")

@@ -3,9 +3,10 @@
 import re
 import textwrap
 
+from docshelf_core.formats.markdown.fences import Fence, fenced, opening_fence
+
 _MARGIN = re.compile(r"^[ \t]*(?:\*|//+) ?", re.MULTILINE)
 _TAG = re.compile(r"[ \t]*@([a-zA-Z]+)(?:[ \t]+|$)")
-_FENCE = re.compile(r"[ \t]*(?:```|~~~)")
 _LINK = re.compile(r"\{@(?:link|linkcode|linkplain)\s+([^\s|{}]++)[\s|]*+([^{}]*+)\}")
 _PARAMETER = re.compile(r"(\[[^\]\n]*\]+|\S+)\s*(?:[-–:]\s+)?(.*)", re.DOTALL)
 _LIST_TAGS = {"param", "arg", "argument", "property", "prop"}
@@ -48,17 +49,19 @@ def _sections(comment: str) -> list[tuple[str, str]]:
     first = first.lstrip("/ \t")
     rest = _MARGIN.sub("", rest) if _MARGIN.match(rest.lstrip("\n")) else textwrap.dedent(rest)
     sections: list[tuple[str, list[str]]] = [("", [])]
-    in_fence = False
+    fence: Fence | None = None
     for line in [first, *rest.split("\n")]:
-        tag = None if in_fence else _TAG.match(line)
+        tag = None if fence else _TAG.match(line)
         if tag:
             line = line[tag.end() :]
             sections.append((tag[1], []))
-        if _FENCE.match(line) and line.count("```") < 2:
-            in_fence = not in_fence
+        if fence is None:
+            fence = opening_fence(line)
+        elif fence.is_closed_by(line):
+            fence = None
         sections[-1][1].append(line.rstrip())
-    if in_fence:
-        sections[-1][1].append("```")
+    if fence:
+        sections[-1][1].append(fence.marks)
     return [(tag, "\n".join(lines)) for tag, lines in sections]
 
 
@@ -73,7 +76,7 @@ def _example(text: str) -> str:
     if "```" in text or "~~~" in text:
         return f"Example:\n{text.strip()}"
     code = textwrap.dedent(re.sub(r"<caption>(.{0,300}?)</caption>", r"// \1", text)).strip("\n")
-    return f"```js\n{code}\n```" if code else ""
+    return fenced(code, "js").rstrip() if code else ""
 
 
 def _parameter(text: str) -> str:
@@ -92,7 +95,7 @@ def _labelled(tag: str, text: str) -> str:
         text = f"`{kind}` {text}".rstrip() if kind else text
     if not text:
         return "" if label == "Returns" else f"{label}."
-    return f"{label}:\n{text}" if _FENCE.match(text) else f"{label}: {text}"
+    return f"{label}:\n{text}" if opening_fence(text) else f"{label}: {text}"
 
 
 def _split_type(text: str) -> tuple[str, str]:

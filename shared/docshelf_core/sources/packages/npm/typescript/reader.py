@@ -1,13 +1,13 @@
 """A package's entry points, and the names that each exports."""
 
+import gc
 import re
 from collections import defaultdict, deque
 from itertools import islice
 
-from docshelf_core.errors import SourceError, one_line
 from docshelf_core.job import Job
 from docshelf_core.sources.packages.api import Definition
-from docshelf_core.sources.packages.npm.folder import PackageFolder, public_name
+from docshelf_core.sources.packages.npm.folder import PackageFolder, public_name, split_specifier
 from docshelf_core.sources.packages.npm.typescript.bindings import Binding
 from docshelf_core.sources.packages.npm.typescript.definitions import Describer, PublicName
 from docshelf_core.sources.packages.npm.typescript.loader import MAX_FILE_BYTES, MAX_TOTAL_BYTES, Dependencies, Loader
@@ -15,6 +15,7 @@ from docshelf_core.sources.packages.npm.typescript.program import Program
 from docshelf_core.sources.packages.npm.typescript.statements import Module
 
 MAX_ENTRY_POINTS = 2000
+_MOST_NAMES = 200_000  # Past this many, the names inside further namespaces are not listed.
 
 
 def read_api(
@@ -24,31 +25,45 @@ def read_api(
 
     `package` holds its declarations, and so may be its `@types` package. One with none is read as JavaScript.
     """
-    reader = _ApiReader(name, package, dependencies, job)
     try:
-        return reader.read(), reader.notes
+        result = _ApiReader(name, package, dependencies, job).read()
     except RecursionError:
-        raise SourceError(f"The declarations of {one_line(name)} are nested too deeply to read", "file") from None
+        result = [], ["Its API is missing: its declarations are nested too deeply to read."]
+    # Bindings form cycles that hold the syntax trees. Python does not see how large those are, and would keep them.
+    gc.collect()
+    return result
 
 
 class _ApiReader:
     def __init__(self, name: str, package: PackageFolder, dependencies: Dependencies, job: Job) -> None:
-        self.notes: list[str] = []
+        self._notes: list[str] = []
         self._name = name
+        self._additions: dict[Binding, str] = {}  # what an optional entry point adds, with that one's specifier
         self._package = package
         self._loader = Loader(dependencies, job)
         self._program = Program(self._loader, job)
 
-    def read(self) -> list[Definition]:
+    def read(self) -> tuple[list[Definition], list[str]]:
         entries = self._load_entries()
         self._program.forget()
-        exports = Describer(self._program, self._public_names(entries), self._package).exports()
+        described = Describer(self._program, self._public_names(entries), self._package).exports()
         if self._loader.skipped:
-            self.notes.append(
+            self._notes.append(
                 f"Part of the API is missing: {len(self._loader.skipped):,} of its files could not be read, or are past"
                 f" the limits of {MAX_FILE_BYTES // 10**6} MB for one and {MAX_TOTAL_BYTES // 10**6} MB for all."
             )
-        return exports
+        return self._with_additions_apart(described), self._notes
+
+    def _with_additions_apart(self, described: dict[Binding, Definition]) -> list[Definition]:
+        """What an entry point adds to another module cannot be imported from it, so it is documented but no export."""
+        exports = [definition for binding, definition in described.items() if binding not in self._additions]
+        modules: dict[str, Definition] = {}
+        for binding, specifier in self._additions.items():
+            docs = f"Importing this adds to the types of `{self._name}`."
+            module = modules.setdefault(specifier, Definition(specifier, "module", docs=docs, module=specifier))
+            if binding in described:
+                module.uses.append(described[binding])
+        return [*exports, *modules.values()]
 
     def _load_entries(self) -> list[tuple[str, Binding]]:
         """Each import specifier with the namespaces that it offers. Augmentations are merged on the way."""
@@ -60,7 +75,7 @@ class _ApiReader:
             if module:
                 entries += self._offered_by(self._name + subpath[1:], module, global_names)
         if next(files, None):
-            self.notes.append(f"Only the first {MAX_ENTRY_POINTS:,} entry points were read.")
+            self._notes.append(f"Only the first {MAX_ENTRY_POINTS:,} entry points were read.")
         return entries
 
     def _offered_by(self, specifier: str, module: Module, earlier_globals: set[str]) -> list[tuple[str, Binding]]:
@@ -70,8 +85,12 @@ class _ApiReader:
         # Following the exports loads the files that may hold augmentations.
         names = [self._program.follow(each) for each in self._program.exports(main).values()] if main else []
         self._merge_augmentations(is_main=is_main)
-        if not module.is_script:
-            offered += [(specifier, block) for _, block in module.declared_modules if self._stands_alone(block)]
+        for _, block in [] if module.is_script else module.declared_modules:
+            if not self._is_own(block.name):
+                offered.append((specifier, block))
+            elif block.opened().augments is None:
+                offered.append((specifier, block))
+                self._additions |= dict.fromkeys(block.opened().exports.values(), specifier)
         if not names and not (main and self._program.assigned(main)):
             added = Binding("")
             global_names = self._loader.global_names.exports
@@ -85,20 +104,19 @@ class _ApiReader:
         """What another entry point adds to the package's own modules, such as a plugin, is not there by default."""
         while self._loader.augmentations:
             reference, block = self._loader.augmentations.pop(0)
-            is_own = reference.specifier.startswith(".") or reference.specifier == self._name
-            if is_main or not is_own:
+            if is_main or not self._is_own(reference.specifier):
                 target = self._loader.imported(reference.specifier, reference.scope.file)
                 if target:
                     self._program.merge(block, target)
 
-    def _stands_alone(self, block: Binding) -> bool:
-        """Whether a `declare module` block of an entry point is listed with that entry point."""
-        return block.opened().augments is None or not (block.name.startswith(".") or block.name == self._name)
+    def _is_own(self, specifier: str) -> bool:
+        return specifier.startswith(".") or split_specifier(specifier)[0] == self._name
 
     def _public_names(self, entries: list[tuple[str, Binding]]) -> dict[Binding, list[PublicName]]:
         """Every name of each export. Its first is the one in the first entry point, outside any namespace."""
         names: dict[Binding, list[PublicName]] = defaultdict(list)
         taken: set[str] = set()
+        opened: set[tuple[str, Binding]] = set()
         waiting = deque((specifier, "", module) for specifier, module in entries)
         while waiting:
             specifier, prefix, namespace = waiting.popleft()
@@ -107,7 +125,8 @@ class _ApiReader:
                 if whole in taken:
                     continue
                 taken.add(whole)
-                if binding.namespace and binding not in names:
+                if binding.namespace and (specifier, binding) not in opened and len(taken) < _MOST_NAMES:
+                    opened.add((specifier, binding))
                     waiting.append((specifier, f"{prefix}{name}.", binding))
                 names[binding].append(PublicName(specifier, whole))
         return dict(names)

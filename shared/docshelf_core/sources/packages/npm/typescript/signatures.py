@@ -87,18 +87,6 @@ def call_signature_of(declaration: Declaration, name: str) -> str:
     return _tidied(_function(callable_part(declaration) or declaration.node, declaration, name))
 
 
-def type_names(declaration: Declaration) -> Iterator[Node]:
-    """The names of types in its signature."""
-    hidden = {body.id for body in members.bodies(declaration)}
-    waiting = [declaration.node]
-    while waiting:
-        node = waiting.pop()
-        if node.type in {"type_identifier", "nested_type_identifier"}:
-            yield node
-        elif node.id not in hidden and node.type not in {"statement_block", "type_parameters"}:
-            waiting += reversed(node.named_children)
-
-
 def _head(node: Node, declaration: Declaration, name: str) -> str:
     """A declaration's own text, with its public name, and without its body or its members."""
     edits: list[tuple[Node, str]] = [(part, "") for part in node.named_children if part.type == "decorator"]

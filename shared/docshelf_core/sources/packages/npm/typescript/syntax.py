@@ -27,7 +27,8 @@ class SourceFile:
         if self.is_typed:
             self._content = grammar.rewritten(self._content)
             parsed = grammar.masked(self._content)
-        self.root = grammar.parse(parsed, with_jsx=not self.is_typed or path.suffix == ".tsx")
+        self._with_jsx = not self.is_typed or path.suffix == ".tsx"
+        self.root = grammar.parse(parsed, with_jsx=self._with_jsx)
 
     def text(self, node: Node | None) -> str:
         return self.between(node.start_byte, node.end_byte) if node else ""
@@ -58,6 +59,10 @@ class SourceFile:
             row = previous.start_point.row
             previous = previous.prev_sibling
         return "\n".join(reversed(lines))
+
+    def type_names(self, node: Node) -> list[Node]:
+        """One mention of each type that a node names."""
+        return list({self.text(name): name for name in grammar.type_names(node, with_jsx=self._with_jsx)}.values())
 
     def referenced_paths(self) -> list[str]:
         return [path.decode(errors="replace") for path in _REFERENCED_PATH.findall(self._content)]
