@@ -39,6 +39,7 @@ class Settings(BaseModel):
     queue: str | None = Field(None, alias="DOCSHELF_QUEUE")
     fresh_seconds: int = Field(3600, ge=0, alias="DOCSHELF_FRESH_SECONDS")
     model: str = Field(DEFAULT_MODEL, alias="DOCSHELF_MODEL")
+    public: bool = Field(False, alias="DOCSHELF_PUBLIC")
     verbose: _Switch = Field(False, alias="VERBOSE")
     lambda_function: str | None = Field(None, alias="AWS_LAMBDA_FUNCTION_NAME")
     sam_local: _Switch = Field(False, alias="AWS_SAM_LOCAL")

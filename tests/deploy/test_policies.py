@@ -48,7 +48,7 @@ def test_a_tool_may_do_all_that_it_does_on_an_empty_cache_and_after_a_change(too
     if tool != "remove_docset":
         function.call(tool, **arguments(site)[tool])
     for _ in range(40):
-        function.get("/")
+        function.get("/nothing")
     assert "dynamodb:UpdateItem" in {call.action for call in cloud.calls if call.function == function.function}
 
 

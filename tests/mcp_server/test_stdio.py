@@ -140,3 +140,14 @@ def test_only_protocol_reaches_stdout_in_a_bare_environment_with_a_legacy_code_p
 def test_the_instructions_name_only_docsets_that_are_served(devdocs_on):
     Path("docshelf.toml").write_text(f"devdocs = {json.dumps(devdocs_on)}\ndocsets = ['zig']")
     assert ("zig" in replies(run("mcp", input=lines()))[0]["result"]["instructions"]) is devdocs_on
+
+
+def test_the_instructions_offer_any_package_and_stay_short_with_200_sources():
+    write_folder({"kiln.md": PAGES["kiln"]})
+    tables = "".join(f'[[sources]]\nid = "product-{number}"\npath = "docs"\n' for number in range(200))
+    Path("docshelf.toml").write_text(f"packages = true\n{tables}")
+    answers = replies(run("mcp", input=lines({"id": 1, "method": "tools/list"})))
+    text = answers[0]["result"]["instructions"]
+    assert all(words in text for words in ("pypi:NAME", "npm:NAME", "@VERSION", "dependencies, product-0", " more."))
+    assert len(text) < 1200
+    assert max(len(tool["description"]) for tool in answers[1]["result"]["tools"]) < 1000

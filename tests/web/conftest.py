@@ -1,9 +1,11 @@
+from functools import partial
 from pathlib import Path
 
 import pytest
 from starlette.testclient import TestClient
 
 from docshelf.building import open_runtime
+from docshelf.web.access import check_publishable
 from docshelf.web.app import create_app
 from docshelf.web.settings import HttpSettings
 from tests.harness import write_folder
@@ -44,8 +46,9 @@ def web(folder):
     """Makes the app in this process, and gives a client of it."""
 
     def make(*sources, peer="127.0.0.1", **variables):
-        runtime = open_runtime([str(source) for source in sources or [folder]], builds_elsewhere=False)
-        app = create_app(runtime, HttpSettings.load(variables))
+        settings, options = HttpSettings.load(variables), [str(source) for source in sources or [folder]]
+        runtime = open_runtime(options, builds_elsewhere=False, guard=partial(check_publishable, settings))
+        app = create_app(runtime, settings)
         return TestClient(app, "http://localhost:3000", client=(peer, 50000))
 
     return make

@@ -2,11 +2,10 @@ from pathlib import Path
 
 import pytest
 
-from docshelf.building import open_runtime
-from docshelf.web.app import create_app
-from docshelf.web.settings import HttpSettings
 from docshelf_core.errors import ConfigError
-from tests.web.conftest import BEARER, TOKEN, rpc, set_limits, tool_call
+from tests.harness import run
+from tests.serving import Server
+from tests.web.conftest import BEARER, PAGES, TOKEN, rpc, set_limits, tool_call
 
 READ = "/docs/docs/guide/trains"
 ELSEWHERE = {"MCP_HTTP_HOST": "192.0.2.1"}  # only a setting: these apps listen on nothing
@@ -50,12 +49,44 @@ def test_another_address_needs_a_token_or_a_decision(web, monkeypatch, host):
         web(MCP_HTTP_HOST=host)
 
 
-def test_a_source_with_credentials_cannot_be_public(origin, monkeypatch):
-    monkeypatch.setenv("DOCSHELF_SECRET_WIKI", "Bearer abc")
-    source = f'id = "wiki"\nurl = "{origin.url}/llms.txt"\nheaders_from_env.Authorization = "DOCSHELF_SECRET_WIKI"'
-    Path("docshelf.toml").write_text(f"[[sources]]\n{source}")
-    with pytest.raises(ConfigError, match="wiki is fetched with credentials"):
-        create_app(open_runtime(), HttpSettings.load({"DOCSHELF_PUBLIC": "1", "DOCSHELF_TOKEN": TOKEN}))
+PRIVATE = {
+    "wiki": '[[sources]]\nid = "wiki"\nurl = "{}/llms.txt"\nheaders_from_env.Authorization = "DOCSHELF_SECRET_A"',
+    "pypi:inner": '[registries.pypi]\nurl = "{}/simple"\nauthorization_from_env = "DOCSHELF_SECRET_A"',
+}
+
+
+@pytest.mark.usefixtures("folder")
+@pytest.mark.parametrize("source", PRIVATE)
+def test_what_needs_credentials_cannot_be_public_from_the_start_or_by_an_edit(origin, monkeypatch, source):
+    monkeypatch.setenv("DOCSHELF_SECRET_A", "Bearer abc")
+    monkeypatch.setenv("DOCSHELF_PUBLIC", "1")
+    origin.publish(PAGES)
+    config, public = Path("docshelf.toml"), '[[sources]]\npath = "docs"\n'
+    config.write_text(f'{public}[registries]\npypi = "{origin.url}/open"\n')
+    with Server() as server:
+        config.write_text(public + PRIVATE[source].format(origin.url))
+        assert server.http.get(f"/tools/search_docs?query=ferry&source={source}").status_code in (400, 404)
+        assert server.http.get(READ).status_code == 200
+        assert "cannot be public" in server.log()
+    assert not any("Authorization" in hit.headers for hit in origin.log)
+    refused = run("serve", "--port", "0")
+    assert refused.returncode == 2 and "cannot be public" in refused.stderr
+
+
+def test_a_running_server_follows_its_configuration(folder):
+    hello = rpc("initialize", protocolVersion="2025-06-18", capabilities={}, clientInfo={"name": "t", "version": "1"})
+    Path("docshelf.toml").write_text('[[sources]]\nid = "first"\npath = "docs"\n')
+    with Server() as server:
+        assert "Sources: first" in server.http.post("/mcp", json=hello).text
+        Path("docshelf.toml").write_text('[[sources]]\nid = "second"\npath = "docs"\n')
+        assert "Sources: second" in server.http.post("/mcp", json=hello).text
+        assert server.http.get("/docs/second/guide/trains").status_code == 200
+
+
+def test_the_page_loads_when_the_budget_is_spent(web):
+    set_limits(rate_units_per_minute=1)
+    http = web()
+    assert [http.get(path).status_code for path in (READ, READ, "/", "/page/open/page.js")] == [200, 429, 200, 200]
 
 
 def test_without_the_token_nothing_tells_of_the_sources(web):
@@ -121,13 +152,13 @@ PROXY = {"MCP_TRUSTED_PROXIES": "10.0.0.0/8", "TRUSTED_PROXY_HOPS": "1"}
 def test_forwarded_addresses_count_only_from_trusted_proxies(web, variables, peer, first, second, are_one_client):
     set_limits(rate_units_per_minute=1)
     http = web(peer=peer, **variables)
-    statuses = [http.get("/", headers={"X-Forwarded-For": hops}).status_code for hops in (first, second)]
+    statuses = [http.get("/openapi.json", headers={"X-Forwarded-For": hops}).status_code for hops in (first, second)]
     assert statuses == [200, 429 if are_one_client else 200]
 
 
-@pytest.mark.parametrize("path", ["/tools/list_docsets", "/tools/search?query=join"])
 @pytest.mark.parametrize("headers", [{}, BEARER])  # an edge gives the operator's answer to everyone
-def test_a_public_answer_does_not_say_where_the_cache_is(web, tmp_path, path, headers):
+def test_a_public_answer_does_not_say_where_the_cache_is(web, tmp_path, headers):
+    path = "/tools/list_docsets"
     assert tmp_path.name in web().get(path).text
     answer = web(DOCSHELF_PUBLIC="1", DOCSHELF_TOKEN=TOKEN).get(path, headers=headers).text
     assert "install_docset" in answer and tmp_path.name not in answer

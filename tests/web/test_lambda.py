@@ -80,7 +80,7 @@ def test_the_viewers_address_is_believed_only_from_our_edge(function):
     invoke = function(DOCSHELF_PUBLIC="1", DOCSHELF_EDGE_SECRET="ours")
 
     def status(secret, viewer):
-        return invoke("/", {"x-docshelf-edge": secret, "cloudfront-viewer-address": viewer})["statusCode"]
+        return invoke("/openapi.json", {"x-docshelf-edge": secret, "cloudfront-viewer-address": viewer})["statusCode"]
 
     assert [status("ours", viewer) for viewer in ("192.0.2.5:1", "2001:db8::1:1", "192.0.2.5:2")] == [200, 200, 429]
     assert [status("guess", viewer) for viewer in ("192.0.2.6:1", "192.0.2.7:1")] == [200, 429]
@@ -93,11 +93,11 @@ def test_instances_share_a_budget_in_batches(function, aws_env, moto_url, one_wi
     def stored():
         return client("dynamodb", moto_url).scan(TableName=aws_env["DOCSHELF_TABLE"])["Items"]
 
-    assert [first("/")["statusCode"] for _ in range(4)] == [200] * 4
+    assert [first("/openapi.json")["statusCode"] for _ in range(4)] == [200] * 4
     assert stored() == []
-    assert [first("/")["statusCode"] for _ in range(16)] == [200] * 16
-    assert [second("/")["statusCode"] for _ in range(6)] == [200] * 4 + [429] * 2
-    assert second("/", address="192.0.2.2")["statusCode"] == 200
+    assert [first("/openapi.json")["statusCode"] for _ in range(16)] == [200] * 16
+    assert [second("/openapi.json")["statusCode"] for _ in range(6)] == [200] * 4 + [429] * 2
+    assert second("/openapi.json", address="192.0.2.2")["statusCode"] == 200
     assert len(stored()) == 1 and "192.0.2" not in str(stored())
 
 
@@ -105,18 +105,18 @@ def test_without_the_store_each_instance_counts_alone(function, aws_env, moto_ur
     set_limits(rate_units_per_minute=8)
     invoke = function(DOCSHELF_PUBLIC="1")
     client("dynamodb", moto_url).delete_table(TableName=aws_env["DOCSHELF_TABLE"])
-    assert [invoke("/")["statusCode"] for _ in range(9)] == [200] * 8 + [429]
+    assert [invoke("/openapi.json")["statusCode"] for _ in range(9)] == [200] * 8 + [429]
 
 
 def test_a_tools_own_app_has_only_its_routes_and_imports(folder):
     script = """
 import sys
 from starlette.testclient import TestClient
-from docshelf.building import open_library
+from docshelf.building import open_runtime
 from docshelf.web.app import create_app
 from docshelf.web.settings import HttpSettings
 
-app = create_app(open_library(["docs"], builds_elsewhere=False), HttpSettings.load(), ["read_doc"], mcp=False)
+app = create_app(open_runtime(["docs"], builds_elsewhere=False), HttpSettings.load(), ["read_doc"], mcp=False)
 http = TestClient(app, "http://localhost")
 paths = ["/docs/docs/guide/trains", "/tools/read_doc?url=guide/trains", "/tools/search_docs?query=a", "/mcp", "/"]
 print([http.get(path).status_code for path in paths])

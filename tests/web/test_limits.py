@@ -4,8 +4,8 @@ import time
 import pytest
 
 from docshelf.web import slots
-from docshelf.web.slots import Slots
-from docshelf_core.config.schema import Limits
+from docshelf.web.slots import CallSlots
+from docshelf_core.options import Limits
 from docshelf_core.errors import Busy
 from tests.web.conftest import TOKEN, rpc, set_limits, tool_call
 
@@ -58,7 +58,7 @@ class Calls:
     """Calls that hold their slots until they are cancelled."""
 
     def __init__(self, **limits):
-        self.slots, self.started = Slots(Limits(**limits)), []
+        self.slots, self.started = CallSlots(Limits(**limits)), []
 
     async def start(self, client):
         async def call():

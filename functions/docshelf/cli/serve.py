@@ -1,7 +1,7 @@
 """docshelf serve."""
 
 import gc
-from pathlib import Path
+from functools import partial
 
 import click
 
@@ -23,15 +23,17 @@ def serve_command(
     """Serve MCP, the tools and a page over HTTP."""
     from docshelf.building import open_runtime
     from docshelf.toolkit.tool_list import select
+    from docshelf.web.access import check_publishable
     from docshelf.web.app import create_app
     from docshelf.web.env_file import load_env_file
     from docshelf.web.listener import listen, run
     from docshelf.web.settings import HttpSettings
 
     options = {"MCP_HTTP_HOST": host, "MCP_HTTP_PORT": port}
-    environ = load_env_file(Path(".env")) | {name: str(value) for name, value in options.items() if value is not None}
+    environ = load_env_file() | {name: str(value) for name, value in options.items() if value is not None}
     settings = HttpSettings.load(environ)
-    app = create_app(open_runtime(source_options), settings, select(tools), output=output)
+    runtime = open_runtime(source_options, guard=partial(check_publishable, settings))
+    app = create_app(runtime, settings, select(tools), output=output)
     socket, url = listen(settings)
     gc.freeze()
     app.state.health.open_sources()

@@ -24,14 +24,14 @@ output_option = click.option(
 @output_option
 def mcp_command(source_options: tuple[str, ...], tools: str | None, output: str) -> None:
     """Serve MCP on stdin and stdout."""
-    gc.disable()  # until the imports are done, which make many objects and no garbage
+    gc.disable()  # Imports make many objects and no garbage.
     stdin, stdout = _claim_standard_streams()
     import asyncio
 
     from mcp.os.win32.utilities import rebind_std_handle_to_fd
 
     from docshelf.building import open_runtime
-    from docshelf.mcp_server.server import create_server
+    from docshelf.mcp_server.server import ServerOptions, create_server
     from docshelf.mcp_server.stdio import serve
     from docshelf.toolkit.tool_list import select
 
@@ -39,11 +39,11 @@ def mcp_command(source_options: tuple[str, ...], tools: str | None, output: str)
     for descriptor in (0, 1):
         with suppress(OSError):
             rebind_std_handle_to_fd(descriptor)
-    server = create_server(open_runtime(source_options), select(tools), text_only=output == "text")
+    server = create_server(open_runtime(source_options), ServerOptions(select(tools), text_only=output == "text"))
     gc.freeze()
     gc.enable()
     answered = asyncio.run(serve(server, stdin, stdout))
-    os._exit(0 if answered else 1)  # without waiting for the threads of calls that were cancelled
+    os._exit(0 if answered else 1)  # An ordinary exit would wait for the threads of cancelled calls.
 
 
 def _claim_standard_streams() -> tuple[BinaryIO, BinaryIO]:

@@ -13,8 +13,8 @@ from docshelf_core import metrics
 Json = dict[str, Any]
 Handler = Callable[[Json, Any], Json]
 
-WARM: Json = {"warm": True}  # an event that the gateway cannot send
-_MARGIN_SECONDS = 15  # for storing what was done, before Lambda stops the function
+WARM: Json = {"warm": True}  # The gateway cannot send this event.
+_MARGIN_SECONDS = 15  # This is left for storing what was done, before Lambda stops the function.
 
 
 def seconds_left(context: Any) -> float:
@@ -33,9 +33,10 @@ def reported(handler: Handler) -> Handler:
         began, before = time.monotonic(), metrics.counts.copy()
         result: Json = {}
         try:
-            return (result := handler(event, context))
+            result = handler(event, context)
+            return result
         finally:
-            # The route's pattern, because a path or a query says what someone is reading.
+            # Only the route's pattern is logged, because a path or a query says what someone is reading.
             facts = {"route": event.get("routeKey"), "status": result.get("statusCode")}
             facts |= {"requestId": context.aws_request_id, "ms": round((time.monotonic() - began) * 1000)}
             counts = {name: metrics.counts[name] - before[name] for name in get_args(metrics.Event)}

@@ -2,6 +2,7 @@
 
 import gc
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from pydantic import BaseModel
@@ -13,19 +14,23 @@ _SEARCHES = {"search_docs", "search"}
 
 def create_handler(names: Sequence[str], *, mcp: bool) -> Handler:
     """Makes no request and opens no connection, so that a SnapStart snapshot holds none."""
-    gc.disable()  # imports make many objects and no garbage
+    gc.disable()  # Imports make many objects and no garbage.
     # mcp and FastAPI declare hundreds of models, and a call uses a few. Those are then built at first use.
     BaseModel.model_config["defer_build"] = True
     from mangum import Mangum
 
     from docshelf.building import open_runtime
+    from docshelf.lambdas.renewal import renewal_job
+    from docshelf.web.access import check_publishable
     from docshelf.web.app import create_app
     from docshelf.web.settings import HttpSettings
 
-    runtime = open_runtime()
-    gateway = Mangum(create_app(runtime, HttpSettings.load(), names, mcp=mcp), lifespan="off")
+    settings = HttpSettings.load()
+    runtime = open_runtime(guard=partial(check_publishable, settings))
+    app = create_app(runtime, settings, names, mcp=mcp)
+    gateway = Mangum(app, lifespan="off")
     if runtime.settings.uses_aws:
-        import boto3  # noqa: F401  (now, so that a snapshot has it)
+        import boto3  # noqa: F401  (It is imported now so that a snapshot has it.)
     gc.freeze()
     gc.enable()
 
@@ -38,6 +43,10 @@ def create_handler(names: Sequence[str], *, mcp: bool) -> Handler:
         return {"packs": {indexed.source.id: indexed.head.pack for indexed in indexed_sources}}
 
     def handler(event: Json, context: Any) -> Json:
-        return warm() if event == WARM else gateway(event, context)
+        if event != WARM:
+            return gateway(event, context)
+        if app.state.access.issuer:
+            app.state.access.issuer.renew_keys(renewal_job(runtime, context))
+        return warm()
 
     return reported(handler)

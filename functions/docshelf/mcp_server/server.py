@@ -2,8 +2,8 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import Any
 
 import mcp_types as types
@@ -15,7 +15,7 @@ from mcp.shared.exceptions import MCPError
 from docshelf import __version__
 from docshelf.mcp_server.instructions import instructions
 from docshelf.toolkit import tool_list
-from docshelf.toolkit.arguments import input_schema, output_schema
+from docshelf.toolkit.arguments import Schema, input_schema, output_schema
 from docshelf.toolkit.declaration import CALL_SECONDS, NEEDS_TOKEN, Tool
 from docshelf.workers import on_worker
 from docshelf_core.config.schema import Config
@@ -32,23 +32,24 @@ _LIST_TTL_MS = 3600_000
 _PROGRESS_SECONDS = 0.2
 
 
-def create_server(
-    runtime: Runtime,
-    names: Sequence[str] = tool_list.NAMES,
-    make_job: JobMaker | None = None,
-    *,
-    public: bool = False,
-    may_change: bool = True,
-    text_only: bool = False,
-) -> Server[Any]:
-    """With `text_only`, answers have no structured content, which some clients show their model in place of text."""
-    handlers = _Handlers(runtime, names, make_job or (lambda _, seconds: runtime.job(seconds)), may_change, text_only)
-    scope: Any = "public" if public else "private"
+@dataclass(frozen=True)
+class ServerOptions:
+    """What one MCP server offers. Over HTTP, callers with different rights or wishes get different servers."""
+
+    names: tuple[str, ...] = tool_list.NAMES
+    text_only: bool = False  # Some clients show their model the structured content in place of the text.
+    public: bool = False
+    may_change: bool = True
+
+
+def create_server(runtime: Runtime, options: ServerOptions, make_job: JobMaker | None = None) -> Server[Any]:
+    handlers = _Handlers(runtime, options, make_job or (lambda _, seconds: runtime.job(seconds)))
+    scope: Any = "public" if options.public else "private"
     hint = CacheHint(_LIST_TTL_MS, scope)
     server = Server(
         "docshelf",
         version=__version__,
-        instructions=instructions(runtime, names),
+        instructions=instructions(runtime, options.names),
         cache_hints={
             "server/discover": hint,
             "tools/list": hint,
@@ -56,14 +57,14 @@ def create_server(
             "resources/templates/list": hint,
             "resources/read": CacheHint(0, scope),
         },
-        get_tool_input_schema=lambda name: input_schema(tool_list.declared(name).arguments) if name in names else None,
+        get_tool_input_schema=handlers.input_schema,
         on_list_tools=handlers.list_tools,
         on_call_tool=handlers.call_tool,
         on_list_resources=handlers.list_resources,
         on_list_resource_templates=handlers.list_resource_templates,
         on_read_resource=handlers.read_resource,
     )
-    server.middleware.clear()  # the default is tracing, which nothing here exports
+    server.middleware.clear()  # The default is tracing, which nothing here exports.
     return server
 
 
@@ -81,11 +82,15 @@ def describe(tool: Tool[Any], config: Config, *, text_only: bool = False) -> typ
 
 
 class _Handlers:
-    def __init__(
-        self, runtime: Runtime, names: Sequence[str], make_job: JobMaker, may_change: bool, text_only: bool
-    ) -> None:
-        self._runtime, self._names, self._make_job, self._may_change = runtime, names, make_job, may_change
-        self._text_only = text_only
+    """The answers to MCP's requests. Each reads the configuration as it is at that moment."""
+
+    def __init__(self, runtime: Runtime, options: ServerOptions, make_job: JobMaker) -> None:
+        self._runtime, self._options, self._make_job = runtime, options, make_job
+
+    def input_schema(self, name: str) -> Schema | None:
+        if name not in self._options.names:
+            return None
+        return input_schema(tool_list.declared(name).arguments)
 
     @property
     def _indexes(self) -> dict[str, Source]:
@@ -93,13 +98,15 @@ class _Handlers:
 
     async def list_tools(self, _context: Context, _params: object) -> types.ListToolsResult:
         config = self._runtime.config
-        offered = tool_list.offered(config, self._names)
-        return types.ListToolsResult(tools=[describe(tool, config, text_only=self._text_only) for tool in offered])
+        offered = tool_list.offered(config, self._options.names)
+        return types.ListToolsResult(
+            tools=[describe(tool, config, text_only=self._options.text_only) for tool in offered]
+        )
 
     async def call_tool(self, context: Context, params: types.CallToolRequestParams) -> types.CallToolResult:
         try:
-            tool = tool_list.find(params.name, self._runtime.config, self._names)
-            if not (tool.read_only or self._may_change):
+            tool = tool_list.find(params.name, self._runtime.config, self._options.names)
+            if not (tool.read_only or self._options.may_change):
                 raise BadInput(NEEDS_TOKEN)
         except BadInput as error:
             return types.CallToolResult(content=[types.TextContent(text=str(error))], is_error=True)
@@ -108,7 +115,7 @@ class _Handlers:
             job = replace(job, progress=_reporter(context))
         answer = await on_worker(lambda: tool.call(self._runtime, params.arguments or {}, job))
         result = types.CallToolResult(content=[types.TextContent(text=answer.text)], is_error=answer.error is not None)
-        if answer.data is not None and not self._text_only:
+        if answer.data is not None and not self._options.text_only:
             result.structured_content = answer.data
         return result
 
@@ -125,16 +132,19 @@ class _Handlers:
     async def read_resource(
         self, context: Context, params: types.ReadResourceRequestParams
     ) -> types.ReadResourceResult:
-        if (site := self._indexes.get(params.uri)) is None:
+        site = self._indexes.get(params.uri)
+        if site is None:
             raise MCPError(types.INVALID_PARAMS, f"Unknown resource {one_line(params.uri)}", {"uri": params.uri})
         job = self._make_job(context, CALL_SECONDS)
         try:
             index = await on_worker(lambda: site.index_file(job))
         except DocshelfError as error:
             raise MCPError(types.INTERNAL_ERROR, str(error)) from error
-        fresh_seconds = 0 if index.stale else max(0, index.checked_at - job.fresh_after)
-        warning = f"> Stale copy, which could not be confirmed: {one_line(index.stale, 300)}\n\n" if index.stale else ""
-        contents = types.TextResourceContents(uri=params.uri, mime_type="text/markdown", text=warning + index.text)
+        text, fresh_seconds = index.text, max(0, index.checked_at - job.fresh_after)
+        if index.stale:
+            text = f"> Stale copy, which could not be confirmed: {one_line(index.stale, 300)}\n\n{text}"
+            fresh_seconds = 0
+        contents = types.TextResourceContents(uri=params.uri, mime_type="text/markdown", text=text)
         ttl_ms = int(min(fresh_seconds, self._runtime.settings.fresh_seconds) * 1000)
         return types.ReadResourceResult(contents=[contents], ttl_ms=ttl_ms)
 

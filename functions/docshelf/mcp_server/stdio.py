@@ -15,7 +15,7 @@ from mcp.shared.message import SessionMessage
 from pydantic import ValidationError
 
 MAX_LINE_BYTES = 4 * 2**20
-_DRAIN_SECONDS = 900  # as long as the longest call may take; every call has its own deadline
+_DRAIN_SECONDS = 900  # No call may take longer, and each has its own deadline.
 
 
 def _refusal(line: str) -> types.JSONRPCError:
@@ -31,7 +31,7 @@ def _refusal(line: str) -> types.JSONRPCError:
     return types.JSONRPCError(jsonrpc="2.0", id=number if is_id else None, error=error)
 
 
-class _Wire:
+class _Streams:
     """Both of the streams that the SDK's server runs on."""
 
     def __init__(self, stdin: BinaryIO, stdout: BinaryIO) -> None:
@@ -44,6 +44,7 @@ class _Wire:
     def _read(self, stdin: BinaryIO, loop: asyncio.AbstractEventLoop) -> None:
         while True:
             line = rest = stdin.readline(MAX_LINE_BYTES)
+            # The rest of an overlong line is dropped, and its start is then refused as broken JSON.
             while len(rest) == MAX_LINE_BYTES and not rest.endswith(b"\n"):
                 rest = stdin.readline(MAX_LINE_BYTES)
             loop.call_soon_threadsafe(self._lines.put_nowait, line)
@@ -55,18 +56,22 @@ class _Wire:
 
     async def __anext__(self) -> SessionMessage:
         while line := await self._lines.get():
-            if line.strip() and (message := self._parse(line)):
-                if isinstance(message, types.JSONRPCRequest):
-                    self.unanswered.add(message.id)
-                elif isinstance(message, types.JSONRPCNotification) and message.method == "notifications/cancelled":
-                    self.unanswered -= {
-                        each for each in self.unanswered if each == (message.params or {}).get("requestId")
-                    }
-                return SessionMessage(message)
+            message = self._parse(line)
+            if message is None:
+                continue
+            if isinstance(message, types.JSONRPCRequest):
+                self.unanswered.add(message.id)
+            elif isinstance(message, types.JSONRPCNotification) and message.method == "notifications/cancelled":
+                cancelled = (message.params or {}).get("requestId")
+                if isinstance(cancelled, int | str):
+                    self.unanswered.discard(cancelled)
+            return SessionMessage(message)
         await self._drain()
         raise StopAsyncIteration
 
     def _parse(self, line: bytes) -> types.JSONRPCMessage | None:
+        if not line.strip():
+            return None
         text = line.decode("utf-8-sig", errors="replace")
         try:
             return types.jsonrpc_message_adapter.validate_json(text, by_name=False)
@@ -95,7 +100,7 @@ class _Wire:
                 message.__pydantic_serializer__.to_json(message, by_alias=True, exclude_unset=True) + b"\n"
             )
             self._output.flush()
-        except OSError:  # the client has gone, and there is nobody left to answer
+        except OSError:  # The client has gone, so there is nobody left to answer.
             os._exit(1)
 
     async def aclose(self) -> None:
@@ -112,6 +117,6 @@ class _Wire:
 
 async def serve(server: Server[Any], stdin: BinaryIO, stdout: BinaryIO) -> bool:
     """Serve until input ends. True if every call was answered."""
-    wire = _Wire(stdin, stdout)
-    await server.run(wire, wire, server.create_initialization_options())
-    return not wire.unanswered
+    streams = _Streams(stdin, stdout)
+    await server.run(streams, streams, server.create_initialization_options())
+    return not streams.unanswered

@@ -70,7 +70,6 @@ class AccessRules:
                 f"{place} can be reached by others: set DOCSHELF_TOKEN, or DOCSHELF_PUBLIC=true to let anyone read, "
                 "or DOCSHELF_OAUTH_ISSUER to have people sign in."
             )
-        check_publishable(settings, runtime.config)
         self._settings = settings
         self._token = settings.token
         self._trusts_all = is_local and not (settings.token or settings.public or settings.issuer)
@@ -126,8 +125,11 @@ class AccessRules:
         if caller.user:
             return self._refuse_user(scope, caller.user, "Reading", settings.read_scope, settings.read_group)
         if self.issuer:
-            return self._challenge(scope, 401, "Sign in, and send the header Authorization: Bearer TOKEN.")
-        return self._challenge(scope, 401, "This server needs its token: send the header Authorization: Bearer TOKEN.")
+            return self.refuse_anonymous(scope, "Sign in, and send the header Authorization: Bearer TOKEN.")
+        return self.refuse_anonymous(scope, "This server needs its token: send the header Authorization: Bearer TOKEN.")
+
+    def refuse_anonymous(self, scope: Scope, message: str) -> Refusal:
+        return self._challenge(scope, 401, message)
 
     def refuse_change(self, scope: Scope, needs_token: str) -> Refusal:
         """`needs_token` is the message for a caller whom no scope or group would help."""

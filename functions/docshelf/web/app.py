@@ -1,7 +1,7 @@
 """The routes, behind the gate."""
 
 from collections.abc import Sequence
-from functools import cache, partial
+from functools import partial
 
 from fastapi import FastAPI
 from starlette.exceptions import HTTPException
@@ -27,10 +27,10 @@ def create_app(
     output: str = "structured",
 ) -> FastAPI:
     """Without `mcp`, only the named tools' own routes, and none of the imports that the others need."""
-    access, traffic = AccessRules(runtime, http_settings), Traffic(runtime, public=http_settings.public)
+    access, traffic = AccessRules(runtime, http_settings), Traffic(runtime, http_settings)
     app = FastAPI(
         openapi_url="/openapi.json" if mcp else None,
-        docs_url=None,  # Swagger and ReDoc load their scripts from a third party
+        docs_url=None,  # Swagger and ReDoc load their scripts from a third party.
         redoc_url=None,
         redirect_slashes=False,
         exception_handlers={HTTPException: _no_route},
@@ -65,8 +65,8 @@ def create_app(
     app.add_route("/page/open/{name}", page.static)
     app.add_route("/page/sources", page.sources)
     app.add_route("/page/views/{name}", page.view)
-    app.openapi = cache(  # type: ignore[method-assign]
-        lambda: describe(tool_list.offered(runtime.config, names), needs_token=access.needs_token)
+    app.openapi = lambda: describe(  # type: ignore[method-assign]
+        tool_list.offered(runtime.config, names), needs_token=access.needs_token
     )
     app.state.traffic, app.state.health = traffic, health
     return app

@@ -10,11 +10,14 @@ from starlette.requests import ClientDisconnect, Request
 from docshelf.web.refusal import INVALID_REQUEST, Refusal
 
 BODY_SECONDS = 15
-_HELD_IN_ALL, _HELD_BY_CLIENT = 64, 4  # in bodies of the largest size
-_CLOSE = {"Connection": "close"}  # what is left of the body will not be read
+# How many bodies of the largest size may be in memory at once.
+_HELD_IN_ALL, _HELD_BY_CLIENT = 64, 4
+_CLOSE = {"Connection": "close"}  # The rest of the body will not be read.
 
 
 class Bodies:
+    """Reads bodies, and counts the bytes that are in memory, in all and for each client."""
+
     def __init__(self, max_bytes: int) -> None:
         self._max_bytes = max_bytes
         self._by_client: Counter[str] = Counter()
@@ -56,7 +59,9 @@ class Bodies:
             raise Refusal(413, f"The body is over the limit of {self._max_bytes} bytes.", _CLOSE, INVALID_REQUEST)
 
     def _check_room(self, client: str, size: int) -> None:
-        if max((self.held + size) / _HELD_IN_ALL, (self._by_client[client] + size) / _HELD_BY_CLIENT) > self._max_bytes:
+        server_is_full = self.held + size > _HELD_IN_ALL * self._max_bytes
+        client_is_full = self._by_client[client] + size > _HELD_BY_CLIENT * self._max_bytes
+        if server_is_full or client_is_full:
             raise Refusal(503, "Too many bodies are being read; retry in a second.", _CLOSE | {"Retry-After": "1"})
 
     def _count(self, client: str, size: int) -> None:

@@ -13,23 +13,28 @@ from docshelf_core.errors import StoreError
 from docshelf_core.store.base import Records
 
 WINDOW_SECONDS = 60
-_BATCHES = 4  # writes to the store for one whole budget
+_BATCHES = 4  # Spending a whole budget takes this many writes to the store.
 _MAX_CLIENTS = 50_000
 
 
 @dataclass(slots=True)
 class _Window:
+    """One client's minute."""
+
     ends_at: float
     spent: int = 0
-    unshared: int = 0
+    unshared: int = 0  # What is spent here, and not yet added to the count in the store.
 
 
 class Budget:
-    """Counted here, and with `shared` also across instances, a batch at a time so that most calls write nothing."""
+    """A limit for each client and minute.
+
+    With `shared`, instances add up their counts in the store, in batches so that most calls write nothing.
+    """
 
     def __init__(self, what: str, per_minute: int, shared: Records | None = None) -> None:
         self._what, self._limit, self._shared = what, per_minute, shared
-        self._windows: OrderedDict[str, _Window] = OrderedDict()  # oldest first
+        self._windows: OrderedDict[str, _Window] = OrderedDict()  # The oldest comes first.
         self._lock = threading.Lock()
 
     def spend(self, client: str, units: int = 1) -> None:
@@ -52,8 +57,10 @@ class Budget:
         while windows and (len(windows) > _MAX_CLIENTS or next(iter(windows.values())).ends_at <= now):
             windows.popitem(last=False)
         if client not in windows:
-            # Instances agree on a window only by the clock.
-            windows[client] = _Window((now - now % WINDOW_SECONDS if self._shared else now) + WINDOW_SECONDS)
+            start = now
+            if self._shared:
+                start -= now % WINDOW_SECONDS  # Instances can agree on a window only by the clock.
+            windows[client] = _Window(start + WINDOW_SECONDS)
         return windows[client]
 
     def _share(self, client: str, window: _Window) -> None:
@@ -62,5 +69,5 @@ class Budget:
         units, window.unshared = window.unshared, 0
         ends_at = round(window.ends_at)
         key = "budget/" + hashlib.sha256(f"{self._what} {client} {ends_at}".encode()).hexdigest()[:32]
-        with suppress(StoreError):  # then this instance's own count has to do
+        with suppress(StoreError):  # While the store is down, each instance counts alone.
             window.spent = max(window.spent, self._shared.add(key, units, ends_at + WINDOW_SECONDS))

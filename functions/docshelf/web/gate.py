@@ -1,4 +1,4 @@
-"""What every request passes on its way in, and every response on its way out."""
+"""The checks that every request passes, and the headers that every response gets."""
 
 import logging
 
@@ -15,7 +15,6 @@ from docshelf_core.errors import Busy
 log = logging.getLogger(__name__)
 
 PROBES = ("/health", "/ready")
-_OPEN_PREFIXES = ("/page/open/", "/.well-known/")
 _COMMON = {
     "cache-control": "private, no-store",
     "x-content-type-options": "nosniff",
@@ -71,8 +70,10 @@ class Gate:
             return
         if self._traffic.draining:
             raise Refusal(503, "The server is shutting down.", {"Retry-After": "1", "Connection": "close"})
+        if path == "/" or path.startswith("/page/open/"):
+            return  # The page must load for a caller who has no token or no budget, so that it can say so.
         self._traffic.rate.spend(caller.client)  # This comes before the refusal, so that guesses count.
-        if not caller.may_read and path != "/" and not path.startswith(_OPEN_PREFIXES):
+        if not caller.may_read and not path.startswith("/.well-known/"):
             raise self._access.refuse_read(scope)
 
     def _complete(self, response: MutableHeaders, origin: str | None) -> None:

@@ -1,4 +1,4 @@
-"""/health and /ready, and opening the sources so that they become so."""
+"""/health and /ready, and opening the sources in the background."""
 
 import threading
 import time
@@ -18,39 +18,46 @@ from docshelf_core.runtime import Runtime
 from docshelf_core.shelf import Shelf
 from docshelf_core.status import SourceStatus, source_statuses
 
-_REMOTE_SECONDS = 10  # between looks at a store that bills each read
+_REMOTE_SECONDS = 10  # A store that bills each read is looked at only this often.
 _NOT_READY = ("shutting_down", "saturated", "unavailable", "starting")
 
 
-class Seen(NamedTuple):
+class SourceReport(NamedTuple):
+    """Each source's status, and what is failing, as the probes print it."""
+
     sources: list[SourceStatus]
     failing: list[dict[str, str]]
 
 
 class Health:
+    """Answers the probes. It reads what the store knows, and never waits for a site."""
+
     def __init__(self, runtime: Runtime, traffic: Traffic) -> None:
         self._runtime, self._traffic = runtime, traffic
-        self._seen = Seen([], [])
+        self._report = SourceReport([], [])
         self._keep_until = 0.0
         self._opening: threading.Thread | None = None
 
     def open_sources(self) -> None:
-        """In the background, unless that is under way, or on Lambda, where nothing runs after the response."""
-        if not self._runtime.settings.lambda_function and not (self._opening and self._opening.is_alive()):
+        """Start opening them on a thread, unless that is under way."""
+        if self._runtime.settings.lambda_function:
+            return  # Nothing runs there after the response.
+        if self._opening is None or not self._opening.is_alive():
             self._opening = threading.Thread(target=self._open, daemon=True)
             self._opening.start()
 
     def _open(self) -> None:
         shelf = Shelf(self._runtime, self._runtime.job(CALL_SECONDS))
-        with suppress(DocshelfError):  # each source's error is stored, and reported from there
+        with suppress(DocshelfError):  # Each source's error is stored, and reported from there.
             shelf.with_vectors(shelf.open(shelf.sources()).indexed_sources)
 
-    async def look(self) -> Seen:
-        """How the sources stand, without a request to any of them."""
+    async def look(self) -> SourceReport:
+        """The state of the sources, without a request to any of them."""
         if time.monotonic() >= self._keep_until:
-            self._seen = await on_worker(lambda: _look(self._runtime))
-            self._keep_until = time.monotonic() + (_REMOTE_SECONDS if self._runtime.stores.remote else 0)
-        return self._seen
+            self._report = await on_worker(lambda: _look(self._runtime))
+            if self._runtime.stores.remote:
+                self._keep_until = time.monotonic() + _REMOTE_SECONDS
+        return self._report
 
     async def probe(self, request: Request) -> Response:
         sources, failing = await self.look()
@@ -58,7 +65,9 @@ class Health:
             self.open_sources()
         traffic = self._traffic
         status, reasons = self._judge(sources, bool(failing))
-        report: dict[str, Any] = {"status": status, **({"reasons": reasons} if reasons else {})}
+        report: dict[str, Any] = {"status": status}
+        if reasons:
+            report["reasons"] = reasons
         report |= {"server": "docshelf", "version": __version__}
         if caller_of(request.scope).may_read:
             whole = [source for source in sources if source.pages and source.state != "indexing"]
@@ -91,18 +100,24 @@ class Health:
             (is_failing, "degraded", "a source is failing"),
         ]
         found = [(status, reason) for applies, status, reason in findings if applies]
-        return found[0][0] if found else "ok", [reason for _, reason in found]
+        if not found:
+            return "ok", []
+        return found[0][0], [reason for _, reason in found]
 
 
-def _look(runtime: Runtime) -> Seen:
+def _look(runtime: Runtime) -> SourceReport:
     try:
         sources = source_statuses(runtime)
     except StoreError as error:
         sources = [SourceStatus("docsets", "Installed docsets", "docset", "", "failed", error=str(error))]
-    failing = [
-        (each.id, "index", each.error, "stale copy" if each.pages else "nothing") for each in sources if each.error
-    ]
+    failing = []
+    for status in sources:
+        if status.error:
+            serving = "stale copy" if status.pages else "nothing"
+            failing.append({"source": status.id, "part": "index", "reason": status.error, "serving": serving})
     for indexed in filter(None, map(runtime.packs.held, runtime.configured)):
-        gaps = [problem for problem in indexed.pack.missing if problem.kind == "unreachable"]
-        failing += [(indexed.source.id, gap.part, gap.reason, "nothing") for gap in gaps]
-    return Seen(sources, [dict(zip(("source", "part", "reason", "serving"), each, strict=True)) for each in failing])
+        for missing in indexed.pack.missing:
+            if missing.kind == "unreachable":
+                source = indexed.source.id
+                failing.append({"source": source, "part": missing.part, "reason": missing.reason, "serving": "nothing"})
+    return SourceReport(sources, failing)

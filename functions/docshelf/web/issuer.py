@@ -1,6 +1,7 @@
 """Checking the access tokens of an OpenID issuer. docshelf issues none itself."""
 
 import json
+import logging
 import time
 from dataclasses import dataclass, replace
 from typing import Any
@@ -9,11 +10,13 @@ import jwt
 
 from docshelf.web.settings import HttpSettings, is_secure_address
 from docshelf.workers import on_worker
-from docshelf_core.errors import SourceError, one_line
+from docshelf_core.errors import Busy, SourceError, one_line
 from docshelf_core.fetch.access import Access, origin_of
 from docshelf_core.fetch.cache import Cached, PageCache
 from docshelf_core.fetch.response import Response
 from docshelf_core.job import Job
+
+log = logging.getLogger(__name__)
 
 # Only signatures that need the issuer's private key. With HMAC, its published key would be enough to sign.
 _ALGORITHMS = ("RS256", "RS384", "RS512", "PS256", "PS384", "PS512", "ES256", "ES384", "ES512", "EdDSA")
@@ -79,7 +82,10 @@ class Issuer:
 
     def renew_keys(self, job: Job) -> None:
         """Confirm the keys before they expire, so that no caller waits for the issuer."""
-        self._load_keys(replace(job, fresh_after=max(job.fresh_after, time.time() - self._fresh_seconds / 2)))
+        try:
+            self._load_keys(self._job(max(job.fresh_after, time.time() - self._fresh_seconds / 2)))
+        except (SourceError, Busy) as error:
+            log.error("Cannot load the issuer's keys: %s", error)
 
     def _verified_claims(self, token: str, header: dict[str, Any]) -> dict[str, Any] | None:
         """None if no key fits the signature."""

@@ -44,9 +44,9 @@ def run(app: FastAPI, bound: socket.socket) -> None:
         http=_Connection,
         ws="none",
         lifespan="off",
-        proxy_headers=False,  # the gate decides which proxies to believe
+        proxy_headers=False,  # The gate decides which proxies to believe.
         server_header=False,
-        access_log=False,  # queries stay out of logs
+        access_log=False,  # Queries stay out of logs.
         log_config=None,
         timeout_graceful_shutdown=1,
     )
@@ -61,7 +61,10 @@ class _Server(uvicorn.Server):
         self._traffic, self._stop_at = traffic, float("inf")
 
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:
-        self._stop_at = 0 if self._traffic.draining else time.monotonic() + DRAIN_SECONDS
+        if self._traffic.draining:
+            self._stop_at = 0  # A second signal ends the wait.
+        else:
+            self._stop_at = time.monotonic() + DRAIN_SECONDS
         self._traffic.draining = True
 
     async def on_tick(self, counter: int) -> bool:
@@ -69,15 +72,16 @@ class _Server(uvicorn.Server):
         return self._traffic.draining and (not self._traffic.open_requests or time.monotonic() >= self._stop_at)
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-        if cut := self._traffic.open_requests:
+        cut = self._traffic.open_requests
+        if cut:
             log.warning("Stopped with requests still running: %d", cut)
         else:
             await super().shutdown(sockets)
-        os._exit(1 if cut else 0)  # a thread that waits on a site cannot be cancelled, and would be waited for
+        os._exit(1 if cut else 0)  # An ordinary exit would wait for threads that are waiting on a site.
 
 
 class _Connection(H11Protocol):
-    """uvicorn waits for ever on a client that sends half its headers, or stops reading."""
+    """Drops a client that sends half its headers, or stops reading. uvicorn would wait for it for ever."""
 
     _no_request: asyncio.TimerHandle | None = None
     _not_reading: asyncio.TimerHandle | None = None

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 from mcp.server.lowlevel import Server
@@ -13,7 +13,7 @@ from starlette.requests import Request
 from starlette.types import Message, Receive, Scope, Send
 
 from docshelf.mcp_server import OUTPUTS
-from docshelf.mcp_server.server import Context, create_server
+from docshelf.mcp_server.server import Context, ServerOptions, create_server
 from docshelf.toolkit import tool_list
 from docshelf.toolkit.declaration import CALL_SECONDS, NEEDS_TOKEN
 from docshelf.web.access import AccessRules, caller_of
@@ -34,12 +34,15 @@ class McpRoute:
     ) -> None:
         self._runtime, self._names, self._access, self._traffic = runtime, tuple(names), access, traffic
         self._output = output
-        self._server = lru_cache(32)(self._new_server)
+        self._registry = runtime.registry
+        self._servers = lru_cache(32)(partial(create_server, runtime, make_job=self._job))
 
-    def _new_server(self, names: tuple[str, ...], may_change: bool, text_only: bool) -> Server[Any]:
-        return create_server(
-            self._runtime, names, self._job, public=self._access.is_public, may_change=may_change, text_only=text_only
-        )
+    def _server(self, options: ServerOptions) -> Server[Any]:
+        registry = self._runtime.registry
+        if registry is not self._registry:  # A server's instructions name the sources, which have changed.
+            self._registry = registry
+            self._servers.cache_clear()
+        return self._servers(options)
 
     def _job(self, context: Context, seconds: float) -> Job:
         assert context.request is not None
@@ -61,7 +64,7 @@ class McpRoute:
             # Only a stream can carry progress, and only a long call that no gateway buffers has use for it.
             is_long = tool and tool.local_seconds > CALL_SECONDS and not self._runtime.settings.lambda_function
             stream = bool(is_long and takes_events and _wants_progress(params))
-            server = self._server(names, caller.may_change, text_only)
+            server = self._server(ServerOptions(names, text_only, self._access.is_public, caller.may_change))
             if tool or method == "resources/read":
                 async with self._traffic.turn(scope, tool.cost if tool else 1):
                     await _exchange(server, scope, body, send, stream=stream)
@@ -75,7 +78,7 @@ class McpRoute:
         return output == "text"
 
     def _wanted(self, request: Request) -> tuple[str, ...]:
-        if not request.scope["query_string"]:
+        if "tools" not in request.query_params:
             return self._names
         try:
             wanted = tool_list.select(",".join(request.query_params.getlist("tools")))

@@ -1,12 +1,12 @@
-"""Saying no over HTTP."""
+"""Refusing a request."""
 
 from collections.abc import Mapping
 
 from starlette.responses import JSONResponse
 
-from docshelf_core.errors import Busy
+from docshelf_core.errors import BadInput, Busy
 
-SERVER_ERROR, INVALID_REQUEST, INTERNAL_ERROR = -32000, -32600, -32603  # JSON-RPC's codes
+SERVER_ERROR, INVALID_REQUEST, INTERNAL_ERROR = -32000, -32600, -32603  # These are JSON-RPC's codes.
 
 
 class Refusal(Exception):
@@ -25,6 +25,10 @@ class Refusal(Exception):
 
 class OverBudget(Busy):
     """It is this client's share that is spent, not the server that is full."""
+
+
+class NeedsToken(BadInput):
+    """A caller without a token asked a tool for something that only others may have."""
 
 
 def too_busy(error: Busy) -> Refusal:

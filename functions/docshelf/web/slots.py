@@ -15,6 +15,8 @@ SLOW_SECONDS = 2
 
 @dataclass(eq=False, slots=True)
 class _Ticket:
+    """One call. Its `turn` is set once it may run."""
+
     client: str
     turn: asyncio.Event
 
@@ -59,7 +61,7 @@ class CallSlots:
         try:
             if not self._start(ticket):
                 await self._wait(ticket)
-            timer = asyncio.get_running_loop().call_later(SLOW_SECONDS, self._step_aside, ticket)
+            timer = asyncio.get_running_loop().call_later(SLOW_SECONDS, self._mark_slow, ticket)
             yield
         finally:
             if timer:
@@ -85,7 +87,7 @@ class CallSlots:
         except TimeoutError:
             raise Busy(f"No call finished in {WAIT_SECONDS} s to make room for this one; retry shortly.") from None
 
-    def _step_aside(self, ticket: _Ticket) -> None:
+    def _mark_slow(self, ticket: _Ticket) -> None:
         if len(self._slow) < self._limits.slow_requests:
             self._quick.remove(ticket)
             self._slow.add(ticket)
@@ -101,4 +103,6 @@ class CallSlots:
         self._advance()
 
     def _advance(self) -> None:
-        self._queue = [waiting for waiting in self._queue if not self._start(waiting)]
+        for waiting in list(self._queue):
+            if self._start(waiting):
+                self._queue.remove(waiting)

@@ -14,7 +14,7 @@ from docshelf.toolkit.arguments import input_schema
 from docshelf.toolkit.declaration import NEEDS_TOKEN, Answer, Tool
 from docshelf.web.access import AccessRules, caller_of
 from docshelf.web.caching import edge_headers, validated
-from docshelf.web.refusal import Refusal, too_busy
+from docshelf.web.refusal import NeedsToken, Refusal, too_busy
 from docshelf.web.traffic import Traffic
 from docshelf.workers import on_worker
 from docshelf_core.errors import BadInput, Busy, DocshelfError, NotFound, SourceError, StoreError
@@ -78,6 +78,8 @@ class ToolRoutes:
         async with self._traffic.turn(request.scope, tool.cost):
             job = self._traffic.job(request.scope, tool.local_seconds)
             answer = await on_worker(lambda: work(job))
+        if isinstance(answer.error, NeedsToken):
+            raise self._access.refuse_anonymous(request.scope, answer.text)
         if answer.error:
             raise _refusal(answer.error, answer.text)
         return answer

@@ -52,6 +52,8 @@ class Indexes:
             raise SourceError(f"No {ecosystem.name} index is set: {ecosystem.index_advice}", "file")
         trust = Trust(context.settings, context.project)
         for index in indexes:
+            if index.authorization and context.settings.public:
+                raise SourceError(f"This server is public, so it does not use its {ecosystem.name} credentials", "file")
             if index.found_in:
                 trust.require(_grant(index), f"The project's {index.found_in.name}")
         return indexes
