@@ -1,5 +1,7 @@
 AWSTemplateFormatVersion: "2010-09-09"
-Transform: AWS::Serverless-2016-10-31
+# The first transform puts in the parameters' values. Without it, SAM would publish no new version of McpFunction when
+# only a parameter changes, and a stack that was made private would stay public.
+Transform: [AWS::LanguageExtensions, AWS::Serverless-2016-10-31]
 Description: docshelf, a documentation server for coding agents, over MCP
 
 Parameters:
@@ -8,6 +10,55 @@ Parameters:
     Type: String
     AllowedValues: ["false", "true"]
     Default: "false"
+  PublicBuilds:
+    Description: With PublicAccess, let anyone have a new package built. They share one rate limit.
+    Type: String
+    AllowedValues: ["false", "true"]
+    Default: "false"
+  PypiRegistry:
+    Description: The address of a Python package index. Without it, the one in docshelf.toml or the default.
+    Type: String
+    Default: ""
+  NpmRegistry:
+    Description: The address of an npm registry. Without it, the one in docshelf.toml.
+    Type: String
+    Default: ""
+  Secret:
+    Description: A Secrets Manager secret with a JSON object of variables, such as DOCSHELF_SECRET_PYPI.
+    Type: String
+    Default: ""
+  OAuthIssuer:
+    Description: The address of an OpenID issuer whose access tokens are accepted.
+    Type: String
+    Default: ""
+  OAuthAudience:
+    Description: The audience of those tokens, which is best the MCP endpoint's address without its query.
+    Type: String
+    Default: ""
+  OAuthReadScope:
+    Description: A scope that a token must have to read.
+    Type: String
+    Default: ""
+  OAuthReadGroup:
+    Description: A group that a token must name to read.
+    Type: String
+    Default: ""
+  OAuthChangeScope:
+    Description: A scope that lets a token install and remove docsets, and see the gaps.
+    Type: String
+    Default: ""
+  OAuthChangeGroup:
+    Description: A group that lets a token install and remove docsets, and see the gaps.
+    Type: String
+    Default: ""
+  DomainName:
+    Description: A name of your own for the endpoint. Point it at the output DomainTarget.
+    Type: String
+    Default: ""
+  CertificateArn:
+    Description: An ACM certificate for DomainName. With CloudFront, it must be in us-east-1.
+    Type: String
+    Default: ""
   CloudFront:
     Description: Put CloudFront in front. It caches only with PublicAccess.
     Type: String
@@ -53,7 +104,24 @@ Parameters:
     Type: String
     Default: ""
 
+Rules:
+  DomainHasCertificate:
+    RuleCondition: !Not [!Equals [!Ref DomainName, ""]]
+    Assertions:
+      - Assert: !Not [!Equals [!Ref CertificateArn, ""]]
+        AssertDescription: DomainName needs CertificateArn.
+  IssuerHasAudience:
+    RuleCondition: !Not [!Equals [!Ref OAuthIssuer, ""]]
+    Assertions:
+      - Assert: !Not [!Equals [!Ref OAuthAudience, ""]]
+        AssertDescription: OAuthIssuer needs OAuthAudience.
+
 Conditions:
+  HasSecret: !Not [!Equals [!Ref Secret, ""]]
+  HasDomain: !Not [!Equals [!Ref DomainName, ""]]
+  HasIssuer: !Not [!Equals [!Ref OAuthIssuer, ""]]
+  SignsInAtDomain: !And [!Condition HasDomain, !Condition HasIssuer]
+  GatewayHasDomain: !And [!Condition HasDomain, !Not [!Condition UsesCloudFront]]
   UsesCloudFront: !Equals [!Ref CloudFront, "true"]
   UsesSnapStart: !Equals [!Ref SnapStart, "true"]
   UsesModel: !Equals [!Ref SearchByMeaning, "true"]
@@ -65,8 +133,8 @@ Globals:
     Runtime: python3.13
     Architectures: [x86_64]
     Layers: [!Ref SharedLayer]
-    MemorySize: 1769  # one whole vCPU
-    Timeout: 29  # the gateway gives up at 30
+    MemorySize: 1769  # This is one whole vCPU.
+    Timeout: 29  # The gateway gives up at 30.
     LoggingConfig: {LogFormat: JSON, LogGroup: !Ref Logs, ApplicationLogLevel: INFO, SystemLogLevel: WARN}
     Environment:
       Variables:
@@ -80,8 +148,17 @@ Globals:
         DOCSHELF_TOKEN: !Sub "{{resolve:secretsmanager:${Token}}}"
         DOCSHELF_EDGE_SECRET: !If [UsesCloudFront, !Sub "{{resolve:secretsmanager:${EdgeSecret}}}", ""]
         MCP_CORS_ORIGIN: !Ref CorsOrigins
-        # Add a line like this for each variable that `headers_from_env` names in docshelf.toml:
-        # DOCSHELF_SECRET_EXAMPLE: "{{resolve:secretsmanager:docshelf/example}}"
+        DOCSHELF_PUBLIC_BUILDS: !Ref PublicBuilds
+        DOCSHELF_PYPI_REGISTRY: !Ref PypiRegistry
+        DOCSHELF_NPM_REGISTRY: !Ref NpmRegistry
+        DOCSHELF_STACK_SECRET: !If [HasSecret, !Sub "{{resolve:secretsmanager:${Secret}}}", ""]
+        DOCSHELF_OAUTH_ISSUER: !Ref OAuthIssuer
+        DOCSHELF_OAUTH_AUDIENCE: !Ref OAuthAudience
+        DOCSHELF_OAUTH_RESOURCE: !If [SignsInAtDomain, !Sub "https://${DomainName}/mcp", ""]
+        DOCSHELF_OAUTH_READ_SCOPE: !Ref OAuthReadScope
+        DOCSHELF_OAUTH_READ_GROUP: !Ref OAuthReadGroup
+        DOCSHELF_OAUTH_CHANGE_SCOPE: !Ref OAuthChangeScope
+        DOCSHELF_OAUTH_CHANGE_GROUP: !Ref OAuthChangeGroup
 
 Resources:
   SharedLayer:
@@ -133,8 +210,8 @@ Resources:
     Properties:
       FifoQueue: true
       SqsManagedSseEnabled: true
-      VisibilityTimeout: 1080  # past the builder's timeout, and the lease of one that was killed
-      MessageRetentionPeriod: 21600  # the warm-up asks again for whatever is still due
+      VisibilityTimeout: 1080  # This is past the builder's timeout, and the lease of one that was killed.
+      MessageRetentionPeriod: 21600  # The warm-up asks again for whatever is still due.
       RedrivePolicy: {deadLetterTargetArn: !GetAtt DeadLetters.Arn, maxReceiveCount: 3}
 
   DeadLetters:
@@ -164,7 +241,7 @@ Resources:
             Action: [s3:GetObject, s3:PutObject]
             Resource: !Sub ${Bucket.Arn}/v1/*
           - Effect: Allow
-            Action: s3:ListBucket  # without it, a missing object is a 403
+            Action: s3:ListBucket  # Without it, a missing object is a 403.
             Resource: !GetAtt Bucket.Arn
 
   AskForBuilds:
@@ -212,6 +289,19 @@ Resources:
     Properties:
       DefaultRouteSettings: {ThrottlingRateLimit: !Ref RequestsPerSecond, ThrottlingBurstLimit: !Ref RequestsPerSecond}
 
+  ApiDomain:
+    Type: AWS::ApiGatewayV2::DomainName
+    Condition: GatewayHasDomain
+    Properties:
+      DomainName: !Ref DomainName
+      DomainNameConfigurations:
+        - {CertificateArn: !Ref CertificateArn, EndpointType: REGIONAL, SecurityPolicy: TLS_1_2}
+
+  ApiDomainMapping:
+    Type: AWS::ApiGatewayV2::ApiMapping
+    Condition: GatewayHasDomain
+    Properties: {ApiId: !Ref Api, DomainName: !Ref ApiDomain, Stage: !Ref Api.Stage}
+
   McpFunction:
     Type: AWS::Serverless::Function
     Metadata: {BuildMethod: makefile}
@@ -221,11 +311,7 @@ Resources:
       SnapStart: {ApplyOn: !If [UsesSnapStart, PublishedVersions, None]}
       AutoPublishAlias: live
       AutoPublishAliasAllProperties: true
-      VersionDeletionPolicy: Delete  # each snapshot that is kept is billed
-      # SAM publishes no version when only a parameter changes. A new description does, so this names
-      # every parameter that reaches the function.
-      VersionDescription:
-        !Sub ${PublicAccess} ${CloudFront} ${SnapStart} ${SearchByMeaning} ${TokenGeneration} ${CorsOrigins}
+      VersionDeletionPolicy: Delete  # Each snapshot that is kept is billed.
       Events:
         EverythingElse: {Type: HttpApi, Properties: {ApiId: !Ref Api}}
 
@@ -375,7 +461,7 @@ Resources:
       Handler: docshelf.lambdas.warm_up.handler
       Timeout: 240
       EphemeralStorage: {Size: 2048}
-      EventInvokeConfig: {MaximumRetryAttempts: 0, MaximumEventAgeInSeconds: 60}  # the next one is never far off
+      EventInvokeConfig: {MaximumRetryAttempts: 0, MaximumEventAgeInSeconds: 60}  # The next one comes soon.
       Environment:
         Variables:
           DOCSHELF_TOKEN: ""
@@ -406,7 +492,7 @@ Resources:
         Schedule:
           Type: ScheduleV2
           Properties:
-            Name: !Ref AWS::StackName  # SAM's default is the same in every stack
+            Name: !Ref AWS::StackName  # SAM's default is the same in every stack.
             ScheduleExpression: !Sub rate(${WarmUpMinutes} minutes)
             Input: '{"warm": true}'
 
@@ -415,7 +501,7 @@ Resources:
     Metadata: {BuildMethod: makefile}
     Properties:
       Handler: docshelf.lambdas.builder.handler
-      MemorySize: 3008  # the most that a new account may use
+      MemorySize: 3008  # This is the most that a new account may use.
       Timeout: 900
       EphemeralStorage: {Size: 4096}
       Environment:
@@ -455,7 +541,7 @@ Resources:
     Properties:
       CachePolicyConfig:
         Name: !Sub ${AWS::StackName}-${AWS::Region}
-        MinTTL: 0  # any more would override `private, no-store`
+        MinTTL: 0  # Any more would override `private, no-store`.
         DefaultTTL: 0
         MaxTTL: 604800
         ParametersInCacheKeyAndForwardedToOrigin:
@@ -483,6 +569,11 @@ Resources:
       DistributionConfig:
         Enabled: true
         HttpVersion: http2and3
+        Aliases: !If [HasDomain, [!Ref DomainName], !Ref AWS::NoValue]
+        ViewerCertificate: !If
+          - HasDomain
+          - {AcmCertificateArn: !Ref CertificateArn, SslSupportMethod: sni-only, MinimumProtocolVersion: TLSv1.2_2021}
+          - {CloudFrontDefaultCertificate: true}
         Origins:
           - Id: api
             DomainName: !Sub ${Api}.execute-api.${AWS::Region}.${AWS::URLSuffix}
@@ -492,10 +583,10 @@ Resources:
         DefaultCacheBehavior:
           TargetOriginId: api
           ViewerProtocolPolicy: https-only
-          AllowedMethods: [GET, HEAD, OPTIONS, PUT, PATCH, POST, DELETE]  # the only set that has POST
+          AllowedMethods: [GET, HEAD, OPTIONS, PUT, PATCH, POST, DELETE]  # No smaller set has POST.
           CachePolicyId: !Ref EdgeCachePolicy
           OriginRequestPolicyId: !Ref EdgeRequestPolicy
-        CustomErrorResponses:  # by default these are cached for ten seconds
+        CustomErrorResponses:  # By default these are cached for ten seconds.
           - {ErrorCode: 404, ErrorCachingMinTTL: 0}
           - {ErrorCode: 500, ErrorCachingMinTTL: 0}
           - {ErrorCode: 502, ErrorCachingMinTTL: 0}
@@ -588,7 +679,14 @@ Outputs:
   McpUrl:
     Value: !Sub
       - https://${Host}/mcp?output=text
-      - Host: !If [UsesCloudFront, !GetAtt Edge.DomainName, !Sub "${Api}.execute-api.${AWS::Region}.${AWS::URLSuffix}"]
+      - Host: !If
+          - HasDomain
+          - !Ref DomainName
+          - !If [UsesCloudFront, !GetAtt Edge.DomainName, !Sub "${Api}.execute-api.${AWS::Region}.${AWS::URLSuffix}"]
+  DomainTarget:
+    Condition: HasDomain
+    Description: Give DomainName a CNAME record with this value.
+    Value: !If [UsesCloudFront, !GetAtt Edge.DomainName, !GetAtt ApiDomain.RegionalDomainName]
   TokenCommand:
     Description: Run this first. It puts the token in a variable of your shell.
     Value: !Sub >-
@@ -600,7 +698,10 @@ Outputs:
       - >-
         claude mcp add --transport http docshelf "https://${Host}/mcp?output=text"
         --header "Authorization: Bearer $DOCSHELF_TOKEN"
-      - Host: !If [UsesCloudFront, !GetAtt Edge.DomainName, !Sub "${Api}.execute-api.${AWS::Region}.${AWS::URLSuffix}"]
+      - Host: !If
+          - HasDomain
+          - !Ref DomainName
+          - !If [UsesCloudFront, !GetAtt Edge.DomainName, !Sub "${Api}.execute-api.${AWS::Region}.${AWS::URLSuffix}"]
   EmptyBucketCommand:
     Description: Run this just before `sam delete`, which cannot delete a bucket that holds anything.
     Value: !Sub aws s3 rm s3://${Bucket} --recursive

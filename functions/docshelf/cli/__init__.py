@@ -40,6 +40,7 @@ TOOLS = DOCS_TOOLS | DOCSET_TOOLS
 COMMANDS = {
     "mcp": "stdio",
     "serve": "serve",
+    "stack": "stack",
     "init": "init",
     "add": "add",
     "remove": "remove",
@@ -53,7 +54,7 @@ COMMANDS = {
     "call": "calls",
 }
 _HELP_SECTIONS = {
-    "Serve": ["mcp", "serve"],
+    "Serve": ["mcp", "serve", "stack"],
     "Set up": ["init", "add", "remove", "forget", "trust", "sources", "sync", "status", "gaps"],
     "Look up": [*DOCS_TOOLS, "call"],
     "DevDocs": [*DOCSET_TOOLS, "import"],
