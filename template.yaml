@@ -16,11 +16,11 @@ Parameters:
     AllowedValues: ["false", "true"]
     Default: "false"
   PypiRegistry:
-    Description: The address of a Python package index. Without it, the one in docshelf.toml or the default.
+    Description: The address of a Python package index. Without it, the one that `sam build` printed.
     Type: String
     Default: ""
   NpmRegistry:
-    Description: The address of an npm registry. Without it, the one in docshelf.toml.
+    Description: The address of an npm registry. Without it, the one that `sam build` printed.
     Type: String
     Default: ""
   Secret:
@@ -291,6 +291,7 @@ Resources:
 
   ApiDomain:
     Type: AWS::ApiGatewayV2::DomainName
+    Metadata: {cfn-lint: {config: {ignore_checks: [W1030]}}}  # The empty default of CertificateArn is never used.
     Condition: GatewayHasDomain
     Properties:
       DomainName: !Ref DomainName
@@ -564,6 +565,7 @@ Resources:
 
   Edge:
     Type: AWS::CloudFront::Distribution
+    Metadata: {cfn-lint: {config: {ignore_checks: [W1030]}}}  # The empty default of CertificateArn is never used.
     Condition: UsesCloudFront
     Properties:
       DistributionConfig:

@@ -21,7 +21,9 @@ def make_project(project):
     (project / "docs").mkdir(parents=True)
     (project / "docs/kettle.md").write_text("# Kettle\n\n## Descaling\n\nBoil vinegar, then rinse twice.\n")
     (project / "docs/toaster.md").write_text("# Toaster\n\nEmpty the crumb tray.\n")
-    (project / "pyproject.toml").write_text(f'[project]\nname = "new"\nversion = "1"\ndependencies = ["{DEPENDENCY}"]\n')
+    (project / "pyproject.toml").write_text(
+        f'[project]\nname = "new"\nversion = "1"\ndependencies = ["{DEPENDENCY}"]\n'
+    )
     (project / "docshelf.toml").write_text('packages = true\npackage_downloads = false\nsources = [{path = "docs"}]\n')
     subprocess.run(["uv", "venv", "--quiet", "--no-project", project / ".venv"], check=True)
     install = ["uv", "pip", "install", "--quiet", "--python", project / ".venv", f"{DEPENDENCY}=={VERSION}"]

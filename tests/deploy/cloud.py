@@ -37,6 +37,7 @@ class Cloud(ThreadingHTTPServer):
         self.fault = lambda call: None
         self.template = Resolved(self._create() | parameters)
         self.table, self.bucket, self.queue = (self.template.values[name] for name in _CREATED[:3])
+        self.secrets = {}
         self.token = uuid.uuid4().hex  # moto's CloudFormation makes no secrets
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
 
@@ -68,8 +69,9 @@ class Cloud(ThreadingHTTPServer):
 
     def environment(self, function):
         """The function's variables. Its access key is its name, by which the proxy knows whose call it sees."""
+        secrets = self.secrets | {"Token": self.token}
         variables = {
-            name: value.replace("{{resolve:secretsmanager:Token}}", self.token)
+            name: re.sub(r"\{\{resolve:secretsmanager:(.+?)\}\}", lambda found: secrets[found[1]], value)
             for name, value in self.template.environment(function).items()
         }
         return variables | {"AWS_ENDPOINT_URL": self.url, "AWS_ACCESS_KEY_ID": function}

@@ -51,6 +51,12 @@ class Resolved:
                 return re.sub(r"\$\{(.+?)\}", lambda found: self.resolve({"Ref": found[1]}), text)
             case {"Fn::Equals": [one, other]}:
                 return self.resolve(one) == self.resolve(other)
+            case {"Fn::Not": [condition]}:
+                return not self.resolve(condition)
+            case {"Fn::And": conditions}:
+                return all(map(self.resolve, conditions))
+            case {"Fn::Condition": name}:
+                return self.resolve(TEMPLATE["Conditions"][name])
             case {"Fn::If": [condition, yes, no]}:
                 return self.resolve(yes if self.resolve(TEMPLATE["Conditions"][condition]) else no)
             case dict():

@@ -105,5 +105,6 @@ def test_only_code_is_in_the_artifacts_and_all_of_it_is_compiled():
     for source in [*function.rglob("*.py"), *(LAYER / "python").rglob("*.py")]:
         compiled = source.parent / "__pycache__" / f"{source.stem}.cpython-313.pyc"
         assert compiled.read_bytes()[4] == 1  # by hash, unchecked
+    assert (LAYER / "python" / "httpx" / "__init__.pyc").is_file()
     assert {each.name for each in function.iterdir()} == {"docshelf"}
     assert not (LAYER / "python" / "rich").exists()  # with it, httpx imports its command line

@@ -1,12 +1,14 @@
 import json
 import re
+import subprocess
+from pathlib import Path
 
 import pytest
 
 from docshelf.toolkit import tool_list
-from tests.deploy.instances import event_file
+from tests.deploy.instances import TOOLS, event_file
 from tests.deploy.template import FUNCTIONS, GLOBALS, RESOURCES, TEMPLATE, function_for
-from tests.needs import PROJECT
+from tests.needs import PROJECT, missing
 
 
 def test_every_function_has_an_event():
@@ -22,12 +24,20 @@ def test_every_tool_has_its_function_and_route(tool):
 
 def test_every_parameter_that_reaches_mcp_publishes_a_version():
     """Otherwise a deploy with PublicAccess=false would leave the public version live."""
-    properties = dict(FUNCTIONS["McpFunction"])
-    description = properties.pop("VersionDescription")["Fn::Sub"]
-    text = json.dumps([properties, RESOURCES["Token"]])
-    text += json.dumps([condition for name, condition in TEMPLATE["Conditions"].items() if name in text])
-    reaching = {name for name in TEMPLATE["Parameters"] if re.search(rf'"Ref": "{name}"|\{{{name}\}}', text)}
-    assert set(re.findall(r"\w+", description)) == reaching
+    python = TOOLS / "sam" / "bin" / "python"
+    if not python.exists():
+        missing("the SAM CLI is not installed; `bash .ci/install` installs it")
+    text = json.dumps([FUNCTIONS["McpFunction"], TEMPLATE["Conditions"]])
+    reaching = [name for name in TEMPLATE["Parameters"] if re.search(rf'"Ref": "{name}"|\{{{name}\}}', text)]
+    base = {name: parameter["Default"] for name, parameter in TEMPLATE["Parameters"].items()} | {"OAuthIssuer": "a"}
+    changed = {name: "true" if base[name] != "true" else "false" for name in reaching if name != "AlarmEmail"}
+    cases = [base, *(base | {name: value} for name, value in changed.items()), base | {"TokenGeneration": 2}]
+    script = Path(__file__).with_name("published_versions.py")
+    found = subprocess.run(
+        [python, script, PROJECT / "template.yaml"], input=json.dumps(cases).encode(), stdout=subprocess.PIPE
+    )
+    versions = found.stdout.splitlines()
+    assert len(set(versions)) == len(cases), dict(zip(["", *changed, "TokenGeneration"], versions, strict=True))
 
 
 def test_the_timeouts_fit_each_other():

@@ -5,8 +5,8 @@ import pytest
 
 from docshelf.web import slots
 from docshelf.web.slots import CallSlots
-from docshelf_core.options import Limits
 from docshelf_core.errors import Busy
+from docshelf_core.options import Limits
 from tests.web.conftest import TOKEN, rpc, set_limits, tool_call
 
 JSON = {"Content-Type": "application/json"}

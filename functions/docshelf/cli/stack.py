@@ -23,6 +23,7 @@ STACK_FILES = (
     "shared/Makefile",
     "shared/build_layer.py",
     "shared/build_requirements.txt",
+    "shared/deploy_config.py",
 )
 
 
@@ -33,7 +34,9 @@ def stack_command() -> None:
     project, file = project_folder(settings), config_file(settings)
     if file is None:
         raise ConfigError(f"There is no {FILE_NAME} to deploy in {project}. `docshelf init` writes one.")
-    follow_config(settings)()  # A mistake in the file shows now, and not in the middle of a build.
+    left_out = follow_config(settings)().left_out
+    if left_out:  # `sam build` will take the file at its word.
+        raise ConfigError(" ".join(f"{name}: {reason}" for name, reason in left_out.items()))
     try:
         _write_stack(project, file.resolve())
     except OSError as error:
