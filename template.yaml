@@ -1,7 +1,5 @@
 AWSTemplateFormatVersion: "2010-09-09"
-# The first transform puts in the parameters' values. Without it, SAM would publish no new version of McpFunction when
-# only a parameter changes, and a stack that was made private would stay public.
-Transform: [AWS::LanguageExtensions, AWS::Serverless-2016-10-31]
+Transform: [AWS::LanguageExtensions, AWS::Serverless-2016-10-31]  # McpFunction says why the first is needed.
 Description: docshelf, a documentation server for coding agents, over MCP
 
 Parameters:
@@ -313,6 +311,14 @@ Resources:
       AutoPublishAlias: live
       AutoPublishAliasAllProperties: true
       VersionDeletionPolicy: Delete  # Each snapshot that is kept is billed.
+      Environment:
+        Variables:
+          # SAM publishes a version only when this function's text changes, so a stack that was made private would
+          # stay public. AWS::LanguageExtensions writes the parameters' values in here, though not under Globals.
+          STACK_PARAMETERS: !Sub >-
+            ${PublicAccess} ${PublicBuilds} ${CloudFront} ${SearchByMeaning} ${TokenGeneration} ${CorsOrigins}
+            ${PypiRegistry} ${NpmRegistry} ${Secret} ${DomainName} ${OAuthIssuer} ${OAuthAudience}
+            ${OAuthReadScope} ${OAuthReadGroup} ${OAuthChangeScope} ${OAuthChangeGroup}
       Events:
         EverythingElse: {Type: HttpApi, Properties: {ApiId: !Ref Api}}
 
@@ -422,7 +428,10 @@ Resources:
     Metadata: {BuildMethod: makefile}
     Properties:
       Handler: docshelf.lambdas.tools.remove_docset
-      Policies: [!Ref RemoveDocsets, !Ref CountBudgets]
+      Policies:
+        - !Ref RemoveDocsets
+        - !Ref CountBudgets
+        - !If [HasIssuer, !Ref UseCache, !Ref AWS::NoValue]  # The issuer's keys are in the cache.
       Events:
         Tool: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: ANY, Path: /tools/remove_docset}}
 

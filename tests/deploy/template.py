@@ -70,8 +70,9 @@ class Resolved:
 
     def statements(self, function):
         documents = [
-            RESOURCES[policy["Ref"]]["Properties"]["PolicyDocument"] if "Ref" in policy else policy
-            for policy in FUNCTIONS[function]["Policies"]
+            RESOURCES[policy]["Properties"]["PolicyDocument"] if isinstance(policy, str) else policy
+            for policy in self.resolve(FUNCTIONS[function]["Policies"])
+            if policy != "AWS::NoValue"
         ]
         return self.resolve([statement for document in documents for statement in document["Statement"]])
 

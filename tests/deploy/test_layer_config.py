@@ -72,9 +72,7 @@ def test_a_stack_in_a_project_builds_that_projects_configuration_with_only_the_l
 
     # What is installed here, and neither listed nor needed by what is listed, cannot be imported.
     listed = re.findall(r"^[\w-]+", (stack / "shared/build_requirements.txt").read_text(), re.MULTILINE)
-    tree = subprocess.check_output(
-        ["uv", "pip", "tree", "-q", "-p", sys.executable, *(f"--package={n}" for n in listed)]
-    )
+    tree = subprocess.check_output(["uv", "pip", "tree", "-p", sys.executable, *(f"--package={n}" for n in listed)])
     script = f"""
 import importlib.metadata, pathlib, sys
 for module, names in importlib.metadata.packages_distributions().items():
@@ -96,10 +94,11 @@ def test_a_stack_is_not_written_for_what_awaits_trust(monkeypatch):
     assert not Path("team/.docshelf-stack").exists()
 
 
-def test_a_folder_is_deployed_with_its_markdown_and_nothing_else():
+def test_a_folder_is_deployed_with_its_markdown_and_nothing_else(tmp_path_factory):
     write_folder({"a.md": "# A", "deep/b.mdx": "# B", ".env": "KEY=1", ".private/c.md": "# C", "key.pem": "-"}, "Notes")
-    Path("outside.md").write_text("# Secret")
-    Path("Notes/link.md").symlink_to("../outside.md")
+    outside = tmp_path_factory.mktemp("outside") / "secret.md"
+    outside.write_text("# Secret")
+    Path("Notes/link.md").symlink_to(outside)
     source = deployed('include_defaults = true\n[[sources]]\npath = "Notes"\n').sources[-1]
     assert (source.id, source.path) == ("notes", Path("layer/folders/notes/Notes").resolve())
     files = {file.name for file in Path("layer").rglob("*") if file.is_file()}

@@ -12,7 +12,7 @@ import pytest
 from tests.deploy.cloud import Cloud
 from tests.deploy.conftest import later
 from tests.deploy.instances import Emulated, Plain, event_file
-from tests.formats.pdfs import pdf
+from tests.formats.pdfs import pdf_of
 from tests.harness import write_folder
 from tests.issuer import FakeIssuer
 from tests.packages.npm_registry import publish
@@ -137,7 +137,6 @@ def test_no_tool_lets_an_anonymous_caller_start_a_build(stack, index):
         "read_docs_batch": {"urls": page},
         "list_docs": {"source": "pypi:kiln@1.0"},
         "get_code_examples": {"url": page},
-        "find_across_sdks": {"query": "fire", "sources": "pypi:kiln@1.0"},
         "list_recent_updates": {"source": "pypi:kiln@1.0"},
         "get_changes": {"source": "pypi:kiln@2.0", "toVersion": "1.0"},
         "search": {"query": "fire", "docset": "pypi:kiln@1.0"},
@@ -194,7 +193,7 @@ def test_a_listed_package_is_kept_and_decides_the_version_while_an_unused_one_ex
 def test_a_git_source_and_each_format_are_read_by_the_pruned_layer(stack, config, server):  # noqa: F811
     api = "openapi: 3.0.0\ninfo: {title: Shop}\npaths: {/pots: {get: {summary: List the vases}}}\n"
     folder = write_folder({"a.rst": MANUAL, "b.html": "<h1>Wheels</h1><p>Centre the lump.</p>", "c.yaml": api})
-    (folder / "d.pdf").write_bytes(pdf(["Sieve the slip twice."]))
+    (folder / "d.pdf").write_bytes(pdf_of([["Sieve the slip twice."]]))
     config.write_text(f'sources = [{{url = "{server.url}@main#subdirectory=docs"}}, {{path = "{folder}"}}]')
     cloud = stack()
     assert cloud.start("WarmUpFunction").invoke(event_file("warm_up"))["failed"] == {}

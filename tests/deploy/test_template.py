@@ -27,7 +27,7 @@ def test_every_parameter_that_reaches_mcp_publishes_a_version():
     python = TOOLS / "sam" / "bin" / "python"
     if not python.exists():
         missing("the SAM CLI is not installed; `bash .ci/install` installs it")
-    text = json.dumps([FUNCTIONS["McpFunction"], TEMPLATE["Conditions"]])
+    text = json.dumps([GLOBALS, FUNCTIONS["McpFunction"], TEMPLATE["Conditions"]])
     reaching = [name for name in TEMPLATE["Parameters"] if re.search(rf'"Ref": "{name}"|\{{{name}\}}', text)]
     base = {name: parameter["Default"] for name, parameter in TEMPLATE["Parameters"].items()} | {"OAuthIssuer": "a"}
     changed = {name: "true" if base[name] != "true" else "false" for name in reaching if name != "AlarmEmail"}
