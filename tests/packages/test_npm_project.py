@@ -108,6 +108,12 @@ def test_what_is_not_the_registrys_package_of_that_name_is_local(wanted):
     assert Npm().installed(project, "kit").is_local
 
 
+def test_a_workspace_that_is_asked_for_by_version_is_local():
+    root = {"workspaces": {"packages": ["libs/*"]}, "dependencies": {"kit": "1.0.0"}}
+    project = write_folder({"package.json": json.dumps(root)} | package_files("kit", folder="libs/kit"), "project")
+    assert Npm().locked(project, "kit") == LockedPackage("", is_local=True)
+
+
 def test_an_alias_that_is_not_installed_stands_for_its_package():
     wanted = {"old": "npm:kit@1.2.3", "@types/kit": "1", "@types/node": "22"}
     project = write_folder({"package.json": json.dumps({"dependencies": wanted})}, "project")
@@ -130,6 +136,15 @@ def test_links_into_a_store_are_followed_and_an_upgrade_shows_at_once():
         found = npm.installed(project, "kit")
         assert (found.version, found.folder, found.is_local) == (version, project / folder, False)
         assert found.docs_url == "https://kit.test"
+
+
+def test_a_link_out_of_the_project_counts_only_under_the_packages_own_name():
+    outside = write_folder(package_files("diary", folder="."), "outside")
+    project = write_folder({"node_modules/.keep": ""}, "project")
+    for name in ("kit", "diary"):
+        (project / "node_modules" / name).symlink_to(outside)
+    assert Npm().installed(project, "kit") is None
+    assert Npm().installed(project, "diary").is_local
 
 
 def test_the_fingerprint_follows_types_dependencies_and_edits_of_a_linked_package():

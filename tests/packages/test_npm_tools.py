@@ -1,6 +1,8 @@
 """npm packages through the tools, with a registry on loopback."""
 
 import json
+import zipfile
+from pathlib import Path
 
 import pytest
 
@@ -39,6 +41,27 @@ def test_an_installed_package_needs_no_request_and_an_upgrade_shows_in_the_next_
     write_folder(package_files("@team/kit", {"index.d.ts": "export function open(url: URL): void"}, "2.0.0"), ".")
     answer = docshelf.ok("search_docs", source="npm:@team/kit", query="open").text
     assert "2.0.0" in answer and "open(url: URL)" in answer
+    assert asked(registry) == []
+
+
+def test_yarns_zipped_packages_are_read_without_a_request(registry):
+    packages = {"kit": KIT | {"index.d.ts": 'export * from "core"'}, "core": KIT}
+    Path("cache").mkdir()
+    for name, files in packages.items():
+        with zipfile.ZipFile(f"cache/{name}.zip", "w") as archive:
+            for path, text in package_files(name, files, "1.2.0").items():
+                archive.writestr(path, text)
+    virtual = "./.yarn/__virtual__/kit-virtual-1/1/cache/kit.zip/node_modules/kit/"
+    entries = [
+        [None, [[None, {"packageLocation": "./", "packageDependencies": [["kit", "virtual:1"]]}]]],
+        ["kit", [["virtual:1", {"packageLocation": virtual, "packageDependencies": [["core", "npm:1"]]}]]],
+        ["core", [["npm:1", {"packageLocation": "./cache/core.zip/node_modules/core/", "packageDependencies": []}]]],
+    ]
+    state = json.dumps({"__info": ["it\\'s made"], "packageRegistryData": entries}, indent=1).replace("\\\\'", "\\'")
+    write_folder({".pnp.cjs": "const RAW_RUNTIME_STATE =\n'" + state.replace("\n", "\\\n") + "';"}, ".")
+    answer = search("npm:kit", "open")
+    assert "Opens a store" in answer and "1.2.0, the installed" in answer
+    assert "A kit." in search("npm:kit", "kit")
     assert asked(registry) == []
 
 

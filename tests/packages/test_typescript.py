@@ -211,7 +211,7 @@ def test_a_file_past_the_limit_is_a_note(monkeypatch):
     files = {"index.d.ts": 'export * from "./dist/big"; export const a: 1', "dist/big.d.ts": "export const b: 1\n" * 9}
     contents = contents_of(files)
     assert [each.name for each in contents.exports] == ["a"]
-    assert "Part of the API is missing" in contents.notes[0]
+    assert "Part of the API is missing" in contents.gaps[0]
 
 
 @pytest.mark.parametrize(

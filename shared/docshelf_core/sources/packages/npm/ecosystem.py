@@ -2,6 +2,8 @@
 
 import hashlib
 import re
+import weakref
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -18,8 +20,9 @@ from docshelf_core.sources.packages.ecosystem import (
     PackageIndex,
     Release,
 )
-from docshelf_core.sources.packages.npm import node_modules
+from docshelf_core.sources.packages.npm import pnp
 from docshelf_core.sources.packages.npm.folder import PackageFolder, public_name, split_specifier, types_package_of
+from docshelf_core.sources.packages.npm.installed import InstalledPackages, edited_files, find_installed, watched_paths
 from docshelf_core.sources.packages.npm.project import FileStates, NpmProject, file_states
 from docshelf_core.versions import Version, parse_version
 
@@ -65,9 +68,12 @@ class Npm(Ecosystem):
     def installed(self, project: Path, name: str) -> InstalledPackage | None:
         known = self._project(project)
         for requirement in known.importers(name):
-            folder = node_modules.find_installed(name, requirement.folder)
+            folder = find_installed(name, requirement.folder, pnp.map_for(requirement.folder))
             package = self._package(folder) if folder else None
-            if package is None:
+            # A clone can hold a link to any folder. Only `npm link` makes one outside, under the package's own name.
+            if package is None or (
+                package.name != name and _is_linked(package.root) and project not in package.root.parents
+            ):
                 continue
             is_elsewhere = (
                 _is_linked(package.root)
@@ -89,16 +95,16 @@ class Npm(Ecosystem):
             is_elsewhere = _is_local(name, requirement.wanted)
             if entry:
                 return LockedPackage(entry.version, entry.is_local or is_elsewhere)
+            # npm and Yarn 1 ask for a workspace as for any package, and Yarn 1 leaves it out of the lock.
+            if is_elsewhere or name in known.workspace_names:
+                return LockedPackage("", is_local=True)
             pinned = requirement.wanted.lstrip("=v")
-            if is_elsewhere or is_exact(pinned):
-                return LockedPackage("" if is_elsewhere else pinned, is_elsewhere)
+            if is_exact(pinned):
+                return LockedPackage(pinned)
         for requirements in known.requirements.values():
             alias = _alias_target(requirements[0].wanted)
             if alias and alias[0] == name and is_exact(alias[1]):
                 return LockedPackage(alias[1])
-        # A workspace's name is not the registry's, even if nothing depends on it.
-        if name in known.workspace_names and name not in known.requirements:
-            return LockedPackage("", is_local=True)
         return None
 
     def project_state(self, project: Path) -> object:
@@ -107,12 +113,10 @@ class Npm(Ecosystem):
     def fingerprint(self, package: InstalledPackage) -> str:
         known = self._watched.get(package)
         if known is None or file_states(known[1]) != known[0]:
-            paths = node_modules.watched_paths(
-                PackageFolder(package.folder), package.name, package.importer or package.folder
-            )
+            paths = watched_paths(package.folder, package.name, package.importer or package.folder)
             known = file_states(paths), paths
             self._watched.put(package, known)
-        edited = list(node_modules.edited_files(package.folder)) if _is_linked(package.folder) else []
+        edited = list(edited_files(package.folder)) if _is_linked(package.folder) else []
         return hashlib.sha256(repr((known[0], edited, file_states(edited))).encode()).hexdigest()[:32]
 
     def indexes(self, project: Path | None, name: str) -> list[PackageIndex]:
@@ -132,8 +136,12 @@ class Npm(Ecosystem):
         return list_releases(name, index, downloads)
 
     def read_installed(self, package: InstalledPackage, job: Job) -> PackageContents:
-        dependencies = node_modules.NodeModules(package.importer or package.folder)
-        contents = _read(package.name, PackageFolder(package.folder), dependencies, job)
+        dependencies = InstalledPackages(package.importer or package.folder, job)
+        with ExitStack() as cleanup:
+            cleanup.callback(dependencies.close)
+            contents = _read(package.name, dependencies.open(package.folder), dependencies, job)
+            # The caller has yet to read the guides, which may be in an unpacked zip file.
+            weakref.finalize(contents, cleanup.pop_all().close)
         contents.dependencies = dependencies.used
         return contents
 
@@ -143,7 +151,7 @@ class Npm(Ecosystem):
         dependencies = RegistryPackages(release, downloads)
         contents = _read(release.name, dependencies.package, dependencies, downloads.job)
         contents.dependencies = dependencies.used
-        contents.notes += dependencies.notes
+        contents.gaps += dependencies.gaps
         return contents
 
     def imported_names(self, code: str, package: str) -> list[str]:
@@ -164,11 +172,12 @@ class Npm(Ecosystem):
 
     def _package(self, folder: Path) -> PackageFolder | None:
         """None if its package.json is broken, as it is for a moment during an install."""
-        states = file_states([folder, f"{folder}/package.json"])
+        archive = pnp.archive_of(folder)
+        states = file_states([archive or folder, f"{folder}/package.json"])
         known = self._packages.get(folder)
         if known is None or known[0] != states:
             try:
-                known = states, PackageFolder(folder)
+                known = states, PackageFolder(folder, pnp.zipped_manifest(archive, folder) if archive else None)
             except SourceError:
                 return None
             self._packages.put(folder, known)
@@ -187,7 +196,7 @@ def _read(name: str, package: PackageFolder, dependencies: "Dependencies", job: 
         if types and types.has_types:
             declarations = types
             notes.append(f"Its API is read from {types.name} {types.version}.")
-    exports, missing = read_api(name, declarations, dependencies, job)
+    exports, gaps = read_api(name, declarations, dependencies, job)
     if exports and not declarations.has_types:
         notes.append("It has no type declarations, so its API is read from its JavaScript and may be incomplete.")
     return PackageContents(
@@ -196,7 +205,8 @@ def _read(name: str, package: PackageFolder, dependencies: "Dependencies", job: 
         guides=[package.root],
         summary=package.text("description"),
         docs_url=_docs_url(package),
-        notes=notes + missing,
+        notes=notes,
+        gaps=gaps,
     )
 
 

@@ -9,9 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from docshelf_core.errors import SourceError, one_line
+from docshelf_core.project.manifests.base import table
 
 MAX_MANIFEST_BYTES = 10_000_000
 CODE_SUFFIXES = (".ts", ".mts", ".cts", ".tsx", ".js", ".mjs", ".cjs", ".jsx")
+_READABLE_ENDINGS = (*CODE_SUFFIXES, ".md", ".mdx", ".markdown", ".rst", ".txt", "/readme", "/package.json")
 _TYPED_SUFFIXES = (".d.ts", ".ts", ".tsx", ".d.mts", ".mts", ".d.cts", ".cts")
 _UNTYPED_SUFFIXES = (".js", ".mjs", ".cjs", ".jsx")
 _CODE_SUFFIX = re.compile(r"(?:\.d)?\.([cm]?)[jt]sx?$")
@@ -29,9 +31,9 @@ class PackageFolder:
     A subpath is what follows the package's name in an import: "." for none, or such as "./middleware".
     """
 
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, manifest: dict[str, Any] | None = None) -> None:
         self.root = root.resolve()
-        self.manifest = read_manifest(self.root / "package.json")
+        self.manifest = read_manifest(self.root / "package.json") if manifest is None else manifest
         self.name = self.text("name")
         self.version = self.text("version")
 
@@ -40,8 +42,7 @@ class PackageFolder:
         return value if isinstance(value, str) else ""
 
     def table(self, key: str) -> dict[str, Any]:
-        value = self.manifest.get(key)
-        return value if isinstance(value, dict) else {}
+        return table(self.manifest, key)
 
     @cached_property
     def has_types(self) -> bool:
@@ -159,20 +160,24 @@ class PackageFolder:
 
 def read_manifest(file: Path) -> dict[str, Any]:
     try:
-        if file.stat().st_size > MAX_MANIFEST_BYTES:
-            raise ValueError(f"it is larger than {MAX_MANIFEST_BYTES // 10**6} MB")
-        manifest = json.loads(file.read_bytes())
-        if not isinstance(manifest, dict):
-            raise ValueError("it holds no JSON object")
+        with file.open("rb") as opened:
+            return parse_manifest(opened.read(MAX_MANIFEST_BYTES + 1), file.parent.name)
     except OSError as error:
-        raise SourceError(
-            f"Cannot read the package.json of {one_line(file.parent.name)}: {error.strerror}", "file"
-        ) from None
+        raise _unreadable(file.parent.name, error.strerror) from None
+
+
+def parse_manifest(content: bytes, package: str) -> dict[str, Any]:
+    if len(content) > MAX_MANIFEST_BYTES:
+        raise _unreadable(package, f"it is larger than {MAX_MANIFEST_BYTES // 10**6} MB")
+    try:
+        return table(json.loads(content))
     except (ValueError, RecursionError) as error:
-        raise SourceError(
-            f"Cannot read the package.json of {one_line(file.parent.name)}: {one_line(error)}", "file"
-        ) from None
-    return manifest
+        raise _unreadable(package, error) from None
+
+
+def is_readable(path: str) -> bool:
+    """Whether a file of a package is code, a document or a manifest."""
+    return f"/{path}".lower().endswith(_READABLE_ENDINGS)
 
 
 def split_specifier(specifier: str) -> tuple[str, str]:
@@ -190,6 +195,10 @@ def public_name(package: str, specifier: str, name: str) -> str:
 def types_package_of(name: str) -> str:
     """The name under which DefinitelyTyped publishes a package's declarations."""
     return "@types/" + name.removeprefix("@").replace("/", "__")
+
+
+def _unreadable(package: str, reason: object) -> SourceError:
+    return SourceError(f"Cannot read the package.json of {one_line(package)}: {one_line(reason)}", "file")
 
 
 def _main_files(manifest: Mapping[str, Any]) -> list[str]:

@@ -11,7 +11,7 @@ from docshelf_core.project.manifests import npm
 from docshelf_core.project.manifests.base import Project
 from docshelf_core.project.manifests.npm_locks import LOCK_FILES, Lock, LockEntry, read_lock
 from docshelf_core.project.manifests.survey import part_folders
-from docshelf_core.sources.packages.npm.node_modules import places_of
+from docshelf_core.sources.packages.npm.installed import places_of
 
 FileStates = tuple[tuple[int, int, int] | None, ...]
 
@@ -55,7 +55,7 @@ class NpmProject:
     def _installed_paths(self) -> list[str]:
         folders = dict.fromkeys([*self.folders, *self.root.parents])
         places = [f"{folder}/node_modules" for folder in folders]
-        paths = places + [f"{folder}/{name}" for folder in folders for name in LOCK_FILES]
+        paths = places + [f"{folder}/{name}" for folder in folders for name in (*LOCK_FILES, ".pnp.cjs")]
         for name, (first, *_) in self.requirements.items():
             paths += [f"{place}/package.json" for place in places_of(name, first.folder)]
         # Nothing can be installed in a node_modules folder that is missing without that folder showing it.

@@ -3,7 +3,7 @@
 import base64
 import binascii
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any
 from urllib.parse import urljoin
@@ -17,15 +17,13 @@ from docshelf_core.project.manifests.npm_locks import is_local, split_name
 from docshelf_core.sources.packages.archives import top_folder
 from docshelf_core.sources.packages.downloads import Downloads
 from docshelf_core.sources.packages.ecosystem import Archive, PackageIndex, Release
-from docshelf_core.sources.packages.npm.folder import CODE_SUFFIXES, PackageFolder, types_package_of
+from docshelf_core.sources.packages.npm.folder import PackageFolder, is_readable, types_package_of
 from docshelf_core.sources.packages.npm.settings import ScopeRegistry
 from docshelf_core.versions import Version, parse_version
 
 # The short form leaves out each version's README, and is often a tenth of the size.
 _ACCEPT = "application/vnd.npm.install-v1+json; q=1.0, application/json; q=0.8"
 _DECLARATIONS = (".ts", ".mts", ".cts", ".tsx", "/package.json")
-_CODE = (*CODE_SUFFIXES, "/package.json")
-_CODE_AND_DOCUMENTS = (*_CODE, ".md", ".mdx", ".markdown", ".rst", ".txt", "/readme")
 _MAX_RANGE_CHARS = 256
 
 
@@ -53,12 +51,12 @@ class RegistryPackages:
 
     def __init__(self, release: Release, downloads: Downloads) -> None:
         self.used: dict[str, str] = {}
-        self.notes: list[str] = []
+        self.gaps: list[str] = []
         self._release = release
         self._downloads = downloads
         self._unpacked: dict[tuple[str, Version], PackageFolder | None] = {}
         self._listings: dict[str, list[Release]] = {}
-        self.package = self._unpack(release, _CODE_AND_DOCUMENTS)
+        self.package = self._unpack(release, is_readable)
 
     def find(self, name: str, importer: PackageFolder) -> PackageFolder | None:
         return self._open(self._required(name, importer))
@@ -103,21 +101,20 @@ class RegistryPackages:
         if key not in self._unpacked:
             self._unpacked[key] = None
             try:
-                self._unpacked[key] = self._unpack(release, _DECLARATIONS if self.package.has_types else _CODE)
+                self._unpacked[key] = self._unpack(release, _is_declaration if self.package.has_types else is_readable)
                 self.used[release.name] = str(release.version)
             except SourceError as error:
                 self._note(release.name, error)
         return self._unpacked[key]
 
-    def _unpack(self, release: Release, suffixes: tuple[str, ...]) -> PackageFolder:
-        folder = self._downloads.unpack(release.archive, lambda path: f"/{path}".lower().endswith(suffixes))
-        return PackageFolder(top_folder(folder))
+    def _unpack(self, release: Release, wanted: Callable[[str], bool]) -> PackageFolder:
+        return PackageFolder(top_folder(self._downloads.unpack(release.archive, wanted)))
 
     def _note(self, name: str, error: SourceError) -> None:
         """A failure that may pass stops the build, because a release's pack is made only once."""
         if isinstance(error, OutOfTime) or error.kind == "unreachable":
             raise error
-        self.notes.append(f"What its API takes from {name} is missing: {error}.")
+        self.gaps.append(f"What its API takes from {name} is missing: {error}.")
 
 
 def best_in_range(wanted: str, releases: list[Release]) -> Release | None:
@@ -149,6 +146,10 @@ def nearest_types(version: Version, releases: list[Release]) -> Release | None:
     # A deprecated one is an empty stub, which says that the subject now has its own declarations.
     usable = [release for release in reversed(releases) if not release.is_withdrawn]
     return min(usable, key=distance, default=None)
+
+
+def _is_declaration(path: str) -> bool:
+    return path.endswith(_DECLARATIONS)
 
 
 def _hashes(dist: dict[str, Any]) -> Iterator[tuple[str, str]]:

@@ -21,7 +21,7 @@ _MOST_NAMES = 200_000  # Past this many, the names inside further namespaces are
 def read_api(
     name: str, package: PackageFolder, dependencies: Dependencies, job: Job
 ) -> tuple[list[Definition], list[str]]:
-    """The exports of the package that is imported as `name`, and notes on what was left out.
+    """The exports of the package that is imported as `name`, and sentences on what could not be read.
 
     `package` holds its declarations, and so may be its `@types` package. One with none is read as JavaScript.
     """
@@ -36,7 +36,7 @@ def read_api(
 
 class _ApiReader:
     def __init__(self, name: str, package: PackageFolder, dependencies: Dependencies, job: Job) -> None:
-        self._notes: list[str] = []
+        self._gaps: list[str] = []
         self._name = name
         self._additions: dict[Binding, str] = {}  # what an optional entry point adds, with that one's specifier
         self._package = package
@@ -48,11 +48,11 @@ class _ApiReader:
         self._program.forget()
         described = Describer(self._program, self._public_names(entries), self._package).exports()
         if self._loader.skipped:
-            self._notes.append(
+            self._gaps.append(
                 f"Part of the API is missing: {len(self._loader.skipped):,} of its files could not be read, or are past"
                 f" the limits of {MAX_FILE_BYTES // 10**6} MB for one and {MAX_TOTAL_BYTES // 10**6} MB for all."
             )
-        return self._with_additions_apart(described), self._notes
+        return self._with_additions_apart(described), self._gaps
 
     def _with_additions_apart(self, described: dict[Binding, Definition]) -> list[Definition]:
         """What an entry point adds to another module cannot be imported from it, so it is documented but no export."""
@@ -75,7 +75,7 @@ class _ApiReader:
             if module:
                 entries += self._offered_by(self._name + subpath[1:], module, global_names)
         if next(files, None):
-            self._notes.append(f"Only the first {MAX_ENTRY_POINTS:,} entry points were read.")
+            self._gaps.append(f"Only the first {MAX_ENTRY_POINTS:,} entry points were read.")
         return entries
 
     def _offered_by(self, specifier: str, module: Module, earlier_globals: set[str]) -> list[tuple[str, Binding]]:
