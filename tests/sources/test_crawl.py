@@ -83,6 +83,18 @@ def test_an_llms_txt_above_that_is_about_something_else_is_passed_over(docs, ori
     assert list(texts(site("/docs/"))) == docs
 
 
+def test_an_llms_txt_that_cannot_be_used_is_named(docs, origin, other_origin, site):
+    origin.files["/docs/llms.txt"] = redirect(other_origin.url + "/llms.txt")
+    snapshot, pages = collect(site("/docs/"))
+    assert (list(pages), "allow_hosts" in snapshot.missing[0].reason) == (docs, True)
+
+
+def test_an_llms_txt_above_serves_a_folder_that_cannot_be_crawled(origin, site):
+    origin.publish({"a": "# A\n"})
+    origin.files["/app/"] = SHELL
+    assert list(texts(site("/app/"))) == ["/a"]
+
+
 def test_a_site_that_gains_an_llms_txt_uses_it(docs, origin, site):
     snapshot = collect(site("/docs/"))[0]
     assert site("/docs/").check(snapshot, job(0))[::2] == (False, "")

@@ -47,7 +47,7 @@ def _inflated(chunks: Iterable[bytes], url: str) -> Iterator[bytes]:
         for chunk in chunks:
             received += len(chunk)
             while chunk:
-                if stream is None or stream.eof:  # gzip allows one stream after another
+                if stream is None or stream.eof:  # In gzip, one stream may follow another.
                     stream = zlib.decompressobj(_GZIP_OR_ZLIB)
                 step = stream.decompress(chunk, _STEP_BYTES)
                 unpacked += len(step)

@@ -23,7 +23,7 @@ class OriginLimiter:
         self._changed = threading.Condition()
         self._active: Counter[str] = Counter()
         self._queued: Counter[str] = Counter()
-        self._pauses: dict[str, tuple[float, int]] = {}  # until when, and the status that asked for it
+        self._pauses: dict[str, tuple[float, int]] = {}  # Until when, and the status that asked for it.
 
     def load(self) -> dict[str, int]:
         with self._changed:

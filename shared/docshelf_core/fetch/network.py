@@ -26,12 +26,13 @@ def trusted_authorities() -> ssl.SSLContext:
     """The system's trust store, and whatever the CA variables add."""
     context = _system_context()
     for variable in _CA_VARIABLES:
-        if place := os.environ.get(variable):
+        path = os.environ.get(variable)
+        if path:
             try:
-                if variable == "SSL_CERT_DIR" or Path(place).is_dir():
-                    context.load_verify_locations(capath=place)
+                if variable == "SSL_CERT_DIR" or Path(path).is_dir():
+                    context.load_verify_locations(capath=path)
                 else:
-                    context.load_verify_locations(cafile=place)
+                    context.load_verify_locations(cafile=path)
             except OSError as error:
                 message = f"{variable} must name a file of PEM certificates: {one_line(error.strerror or error)}"
                 raise SourceError(message, "unreachable") from None

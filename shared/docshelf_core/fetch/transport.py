@@ -25,7 +25,7 @@ from docshelf_core.job import Job
 
 T = TypeVar("T")
 
-ANSWER_SECONDS = 15.0  # for the headers, and between two chunks of a body; twice that for a patient job
+ANSWER_SECONDS = 15.0  # For the headers, and between two chunks of a body. A patient job waits twice as long.
 SLOWEST_BYTES_PER_SECOND = 8000
 _DRAIN_SECONDS = 0.1
 _starting = threading.Lock()
@@ -150,7 +150,7 @@ class Exchange:
 
     async def _close(self) -> None:
         if self._answered:
-            with suppress(RuntimeError):  # still running, after Ctrl-C
+            with suppress(RuntimeError):  # After Ctrl-C it may still be running.
                 await self._chunks.aclose()
         for holder in (self._transport, *self._sockets):
             with suppress(httpx.TransportError, OSError):
@@ -167,12 +167,12 @@ class Exchange:
             raise SourceError(f"{self._site} {too_slow}{self._via}; try again later", "unreachable") from None
         except _PrivateAddress:
             raise not_public(self._site) from None
-        except httpx.LocalProtocolError:  # its message would quote the header, which may be a secret
+        except httpx.LocalProtocolError:  # Its message would quote the header, which may be a secret.
             raise SourceError(f"A header for {self._site} is not valid; check `headers_from_env`", "file") from None
         except (httpx.TransportError, OSError) as error:
             raise self._explained(error) from None
         finally:
-            running.cancel()  # if the wait itself was interrupted
+            running.cancel()  # The wait itself may have been interrupted.
 
     def _explained(self, error: BaseException) -> SourceError:
         reason = str(error)

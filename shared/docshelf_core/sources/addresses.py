@@ -3,8 +3,8 @@
 import re
 from urllib.parse import quote, unquote, urlsplit
 
-PAGE_PARAMETER = "page"  # names a page that a full text gives no URL: llms-full.txt?page=getting-started
-LONGEST_PRINTED = 450  # tools take 500 characters, and an anchor may follow
+PAGE_PARAMETER = "page"  # It names a page inside a file, as in llms-full.txt?page=getting-started.
+LONGEST_PRINTED = 450  # Tools take 500 characters, and an anchor may follow.
 MARKDOWN_SUFFIXES = (".md", ".mdx", ".markdown")
 _MARKDOWN_SUFFIX = re.compile(r"(?:(?<=/)index(?:\.html)?)?\.(?:md|mdx|markdown)$", re.IGNORECASE)
 _ANY_SUFFIX = re.compile(r"(?:/index)?(?:\.html?)?(?:\.(?:md|mdx|markdown))?/?$", re.IGNORECASE)

@@ -119,7 +119,11 @@ class SiteBuild:
         """Each draft is dropped once its page is made. The list of symbols grows meanwhile."""
         root = self._urls.key(self._urls.base) + "/"
         paths = {key: key.removeprefix(root) if key.startswith(root) else key.partition("/")[2] for key in self._drafts}
+        parents = {path.rpartition("/")[0] for path in paths.values()}
         titles = {paths[key]: draft.listed.title for key, draft in self._drafts.items()}
+        for key, draft in self._drafts.items():
+            if paths[key] in parents and not draft.listed.title:  # A folder's own page names its section.
+                titles[paths[key]] = self._article(draft).title
         has_headings = len({draft.listed.section for draft in self._drafts.values()}) > 1
         symbols = defaultdict(list)
         for symbol in self._discovery.symbols:
@@ -141,7 +145,6 @@ class SiteBuild:
                 date=article.date,
                 upstream=listed.url if has_upstream else "",
             )
-            titles[paths[key]] = info.title
             self._symbols += [_on_page(symbol, url, article.document) for symbol in symbols[key]]
             yield Page(info, article.document)
             if draft.copy and not is_markdown(draft.copy.url):

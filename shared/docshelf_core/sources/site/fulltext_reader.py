@@ -24,7 +24,7 @@ from docshelf_core.sources.site.urls import folder_of, inner_address
 
 MAX_TEXT = 200_000_000  # Characters, over all of a site's full texts.
 MAX_HEADINGS = 500_000  # In one full text.
-MAX_PARTS = 500
+MAX_FILES = 1000  # Full texts and their parts.
 _NOT_WORDS = re.compile(r"\]\([^()]*+\)|[^\w\n]++|_")
 _ADDRESS = re.compile(r"""[^\s()<>\[\]"'`*]*+""")
 
@@ -40,7 +40,7 @@ class FullTextReader:
         self._discovery, self._inputs, self._drafts, self._urls = discovery, inputs, drafts, discovery.urls
         self._numbers: dict[str, int] = {}
         self._known_lines: dict[str, set[int]] = {}  # Those under each title of the main full text.
-        self._characters = 0
+        self._characters = self._files_read = 0
 
     def read_all(self) -> None:
         if not self._discovery.indexes:
@@ -125,13 +125,16 @@ class FullTextReader:
         if isinstance(error, AccessDenied) and not self._discovery.fetches_pages:
             raise error
         if error and (index.promised or not is_absent(error)):
-            self._note_failure(index, error, listed, self.missing if index.promised else self.guesses_missing)
+            self._note_failure(index, error, listed, is_guess=not index.promised)
         return "", ""
 
     def _load_part(self, url: str) -> str:
         if self._characters > MAX_TEXT:
             raise SourceError(f"{url} is past the limit of {MAX_TEXT // 10**6} MB of full text", "file")
+        if self._files_read >= MAX_FILES:
+            raise SourceError(f"{url} is past the limit of {MAX_FILES:,} files of full text", "file")
         text = self._inputs.load(url).text
+        self._files_read += 1
         self._characters += len(text)
         return text
 
@@ -144,10 +147,9 @@ class FullTextReader:
             if following is None or following in seen:
                 return "\n\n".join(parts)
             seen.add(following)
-            result = SourceError(f"{following} is past the limit of {MAX_PARTS} parts", "file")
-            loaded = attempt(self._load_part, following) if len(parts) < MAX_PARTS else result
+            loaded = attempt(self._load_part, following)
             if isinstance(loaded, SourceError):
-                self._note_failure(index, loaded, listed, self.missing)
+                self._note_failure(index, loaded, listed, is_guess=False)
                 return "\n\n".join(parts)
             text = loaded
 
@@ -162,11 +164,14 @@ class FullTextReader:
         return text, None
 
     def _note_failure(
-        self, index: IndexFile, error: SourceError, listed: Sequence[ListedPage], into: list[Missing]
+        self, index: IndexFile, error: SourceError, listed: Sequence[ListedPage], *, is_guess: bool
     ) -> None:
-        into.append(Missing("full-text", str(error), error.kind, (folder_of(index.url),)))
-        if error.kind == "unreachable":
-            self.unreached.update(self._urls.key(page.url) for page in listed)
+        if error.kind == "file":
+            self.missing.append(Missing("full-text", str(error), error.kind))
+            return
+        outage = Missing("full-text", str(error), error.kind, (folder_of(index.url),))
+        (self.guesses_missing if is_guess else self.missing).append(outage)
+        self.unreached.update(self._urls.key(page.url) for page in listed)
 
     def _add_inner_page(self, url: str, raw: RawPage) -> None:
         if raw.title in self._known_lines:

@@ -10,6 +10,7 @@ from docshelf_core.errors import AccessDenied, OutOfTime, SourceError
 from docshelf_core.fetch.cache import Cached
 from docshelf_core.job import Job
 from docshelf_core.sources.base import ABSENT, UNREACHED
+from docshelf_core.sources.site.decoding import ANSWERED
 from docshelf_core.sources.site.files import SiteFiles
 
 UNCONFIRMED = " unconfirmed"  # It follows a stale page's digest, so that a new pack is made that names the page.
@@ -133,7 +134,7 @@ class Inputs:
         return copy
 
     def _after_request(self, failure: SourceError | None) -> None:
-        is_outage = failure is not None and failure.kind == "unreachable" and failure.status != 200
+        is_outage = failure is not None and failure.kind == "unreachable" and failure.status != ANSWERED
         self._outages = self._outages + 1 if is_outage else 0
         if failure and self._outages >= _DOWN_AFTER:
             self.stop(failure)

@@ -54,7 +54,7 @@ def _after_moving_host(address: str, cache: PageCache, job: Job) -> str:
 def _source_at(address: str, cache: PageCache, job: Job) -> str | None:
     urls = SiteUrls(SiteSpec.model_validate({"url": address, "public_only": True}), {})
     inputs = Inputs(SiteFiles(urls, cache), job)
-    listing = find_listing(urls, inputs)
+    listing = find_listing(urls, inputs, [])
     if listing and is_about_root(urls, *listing):
         return listing[0]
     discovery = LinkDiscovery(urls, inputs)

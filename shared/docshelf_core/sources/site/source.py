@@ -83,7 +83,7 @@ class SiteSource(Source):
         from docshelf_core.sources.site.discovery.choice import find_listing, no_listing
         from docshelf_core.sources.site.live import refuse_full_text
 
-        found = find_listing(self._urls, self._inputs(job))
+        found = find_listing(self._urls, self._inputs(job), [])
         if found is None:
             raise no_listing(self._urls)
         url, copy = found

@@ -4,6 +4,7 @@ from urllib.parse import urlsplit
 
 from docshelf_core.errors import AccessDenied, OutOfTime, SourceError
 from docshelf_core.fetch.cache import Cached
+from docshelf_core.sources.problems import summary
 from docshelf_core.sources.site.discovery.base import Discovery
 from docshelf_core.sources.site.discovery.links import LinkDiscovery
 from docshelf_core.sources.site.discovery.llms_txt import IndexDiscovery
@@ -27,8 +28,11 @@ def no_listing(urls: SiteUrls) -> SourceError:
     return SourceError(f"No {INDEX_NAME} was found for {urls.url}", "file")
 
 
-def find_listing(urls: SiteUrls, inputs: Inputs) -> tuple[str, Cached] | None:
-    """The configured file, or for a site's address the nearest index or full text."""
+def find_listing(urls: SiteUrls, inputs: Inputs, unusable: list[SourceError]) -> tuple[str, Cached] | None:
+    """The configured file, or for a site's address the nearest index or full text.
+
+    One that is there but cannot be used, because it is too large or on another host, is added to `unusable`.
+    """
     if urls.names_listing:
         return urls.url, inputs.load(urls.url)
     folders = folders_above(urls.root)
@@ -45,6 +49,8 @@ def find_listing(urls: SiteUrls, inputs: Inputs) -> tuple[str, Cached] | None:
             inputs.stop(result)  # A stored copy may still show which file the site has.
         elif isinstance(result, AccessDenied) or result.status == 401:
             raise result
+        elif not is_absent(result):
+            unusable.append(result)
     if urls.full_text_url:
         return urls.full_text_url, inputs.load(urls.full_text_url)
     return None
@@ -63,17 +69,19 @@ def _discover(urls: SiteUrls, inputs: Inputs) -> Discovery:
         copy = inputs.load(urls.url)
         inputs.enter(urls.url, copy)
         return Discovery(urls.based_at(folder_of(copy.url)), [ListedPage(urls.url, "")])
-    listing = find_listing(urls, inputs)
-    if listing is None:
-        return LinkDiscovery(urls, inputs)
-    if not is_about_root(urls, *listing):
-        known = set(inputs.states)
-        try:
-            return LinkDiscovery(urls, inputs)
-        except (OutOfTime, AccessDenied):
-            raise
-        except SourceError as error:
-            if not (is_absent(error) or listing[1].stale):
-                raise
-            inputs.forget(inputs.states.keys() - known)
-    return IndexDiscovery(urls, inputs, *listing)
+    unusable: list[SourceError] = []
+    listing = find_listing(urls, inputs, unusable)
+    if listing and is_about_root(urls, *listing):
+        return IndexDiscovery(urls, inputs, *listing)
+    known = set(inputs.states)
+    try:
+        discovery = LinkDiscovery(urls, inputs)
+    except (OutOfTime, AccessDenied):
+        raise
+    except SourceError as error:
+        if listing is None:
+            raise unusable[0] if unusable else error from None
+        inputs.forget(inputs.states.keys() - known - {urls.url})
+        return IndexDiscovery(urls, inputs, *listing)
+    discovery.missing += summary("index", unusable[:1], f"Crawled, because its {INDEX_NAME} cannot be used")
+    return discovery

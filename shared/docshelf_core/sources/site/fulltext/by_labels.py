@@ -25,7 +25,9 @@ _ADDRESSED_HEADING = re.compile(
     r"|(?P<above>[^\n]{1,200}+)\n\n?<?(?P<under>https?://[^\n<>]++)>?"
     r")[ \t]*+(?=\n|\Z)"
 )
-_LINE_WITH_ADDRESS = re.compile(r"(?P<address>(?:https?:/|(?<=[ (<`]))/[^\n<>()`\"*]*+)(?P<after>.{0,40}+)(?=\n|\Z)")
+_LINE_WITH_ADDRESS = re.compile(
+    r"(?P<address>(?:https?:/|(?<=[ (<`]))/[^\n<>()`\"*]{0,500}+)(?P<after>.{0,40}+)(?=\n|\Z)"
+)
 _POINTS_ELSEWHERE = re.compile(r"prev|next|see also|related|back|parent|\bup\b|^\s*+(?:[-+|]|\* |\d)", re.IGNORECASE)
 _PAGE_SUFFIXES = (".md", ".mdx", ".html")
 _MOST = 0.6

@@ -54,6 +54,7 @@ def _unwrap(attributes: str, inside: str) -> RawPage:
     start = 0
     while child := _CHILD.match(inside, start):
         fields[child[1]], start = html.unescape(child[2].strip()), child.end()
-    if content := _CONTENT.match(inside, start):
+    content = _CONTENT.match(inside, start)
+    if content:
         return raw_page(inside[content.end() :].rstrip().removesuffix(f"</{content[1]}>"), fields)
     return raw_page(inside[start:], fields)

@@ -10,7 +10,7 @@ from docshelf_core.sources.addresses import last_name
 from docshelf_core.sources.site.fulltext.raw_pages import RawPage, title_key
 from docshelf_core.sources.site.index import ListedPage
 
-_IN_ORDER = 0.9  # the share of titles in the index's order that makes a title out of order suspect
+_IN_ORDER = 0.9  # When this share of the titles is in the index's order, one out of order is suspect.
 _LINK_TARGET = re.compile(r"\]\([^()]*+\)")
 _LONGEST_GAP = 50
 

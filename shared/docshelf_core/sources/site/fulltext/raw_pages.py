@@ -104,7 +104,8 @@ def lines_after(text: str, position: int) -> Iterator[TextLine]:
     """The lines that are not blank, from the one that starts at a position."""
     while position < len(text):
         end = text.find("\n", position) + 1 or len(text)
-        if line := text[position:end].rstrip():
+        line = text[position:end].rstrip()
+        if line:
             yield TextLine(position, end, line)
         position = end
 
@@ -112,7 +113,8 @@ def lines_after(text: str, position: int) -> Iterator[TextLine]:
 def lines_before(text: str, position: int) -> Iterator[TextLine]:
     while position > 0:
         start = text.rfind("\n", 0, position - 1) + 1
-        if line := text[start:position].rstrip():
+        line = text[start:position].rstrip()
+        if line:
             yield TextLine(start, position, line)
         position = start
 

@@ -96,12 +96,11 @@ def _h1s(text: str, fences: CodeTracker) -> list[int]:
 
 
 def _underlined_titles(text: str, fences: CodeTracker, listed: set[str]) -> list[PageHeader]:
-    found = [
-        (title, line.end())
-        for line in _UNDERLINE.finditer(text)
-        if (title := _UNDERLINED.search(text, max(0, line.start() - 103), line.start()))
-    ]
-    marks = [PageHeader(title.start(1), end, "", {"title": title[1]}) for title, end in found]
+    marks = []
+    for line in _UNDERLINE.finditer(text):
+        title = _UNDERLINED.search(text, max(0, line.start() - 103), line.start())
+        if title:
+            marks.append(PageHeader(title.start(1), line.end(), "", {"title": title[1]}))
     return outside_code(marks, fences, lambda title: title_key(title) in listed)
 
 
@@ -144,11 +143,11 @@ def _only_introduces(page: RawPage, titles: Sequence[str]) -> bool:
 
 def _settle_lifts(pages: list[RawPage]) -> None:
     """Some generators push a page's headings down with its title, and some only the title. It becomes an H1."""
-    pushed = Counter(
-        min(map(len, levels)) > page.lift + 1
-        for page in pages
-        if page.lift and (levels := _SUBHEADING.findall(page.body))
-    )
+    pushed: Counter[bool] = Counter()
+    for page in pages:
+        levels = _SUBHEADING.findall(page.body) if page.lift else []
+        if levels:
+            pushed[min(map(len, levels)) > page.lift + 1] += 1
     usual = commonest(str(page.lift) for page in pages if not page.is_bare)
     for page in pages:
         if str(page.lift) == usual:
