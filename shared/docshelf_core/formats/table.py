@@ -77,6 +77,11 @@ def suffix_of(name: str) -> str:
 def format_of(name: str, data: bytes | None = None) -> Format | None:
     """A file's format. Without its bytes, or the first `HEAD_BYTES` of them, only the name is judged."""
     found = _BY_SUFFIX.get(suffix_of(name))
-    if found and found.signature and data is not None and not found.signature.search(data[:HEAD_BYTES].removeprefix(BOM_UTF8)):
+    if (
+        found
+        and found.signature
+        and data is not None
+        and not found.signature.search(data[:HEAD_BYTES].removeprefix(BOM_UTF8))
+    ):
         return None
     return found

@@ -11,7 +11,7 @@ from docshelf_core.formats.html.dom import ancestors, first_text, is_text, last_
 from docshelf_core.formats.html.render import HEADINGS, retag
 
 _LEVELS = {f"h{level}": level for level in range(1, 7)}
-_INDIVISIBLE = {*_LEVELS, "dt", "tr", "pre"}  # an id inside one of these names all of it
+_INDIVISIBLE = {*_LEVELS, "dt", "tr", "pre"}  # An id inside one of these names all of it.
 _CONTAINERS = {"article", "aside", "blockquote", "body", "dd", "details", "div", "dl", "figure", "header", "main"}
 _CONTAINERS |= {"nav", "ol", "section", "table", "tbody", "thead", "ul"}
 _BLOCKS = {*_INDIVISIBLE, *_CONTAINERS, "p", "li", "caption", "figcaption"}
@@ -19,39 +19,41 @@ _FOOTNOTE_LABEL = re.compile(r"\[?\d+\]?")
 _MARKDOWN_SIGNS = re.compile(r"[<*_\[\\]")
 _TITLE_CHARS = 200
 
-# section: up to the next heading of its rank. lead-in: with the next block too, if it says little by itself.
-Reach = Literal["section", "exact", "lead-in"]
+# A section goes on to the next heading of its rank. A lead-in takes the next block too, if it says little itself.
+Extent = Literal["section", "exact", "lead-in"]
 
 
 @dataclass(eq=False)
-class Part:
+class PagePart:
     """A stretch of the page, from the first text of one node to the last text of another."""
 
     first: LexborNode
     last: LexborNode
-    reach: Reach
+    extent: Extent
     ids: list[str] = field(default_factory=list)
 
 
 @dataclass(eq=False)
-class Title:
+class PartHeading:
+    """A heading, or a term or signature that becomes one."""
+
     node: LexborNode
     level: int
     text: str
-    part: Part
-    anchors: list[str]  # the ids that could cite it, best first
+    part: PagePart
+    anchors: list[str]  # The ids that could cite it, best first.
 
 
-class Outline:
+class PageOutline:
     """Finds a page's parts, and turns the terms and signatures among them into headings."""
 
     def __init__(self, tree: LexborHTMLParser, entry_names: Mapping[str, str]) -> None:
-        self.titles: list[Title] = []
+        self.titles: list[PartHeading] = []
         self._tree, self._entry_names = tree, entry_names
-        self._parts: dict[int, Part] = {}
-        self._wrappers: dict[int, list[Part]] = {}  # by heading: the containers that it opens, outermost first
-        self._signatures: set[int] = set()  # the headings made for them
-        self._listed: set[Part] = set()  # those that an entry names
+        self._parts: dict[int, PagePart] = {}
+        self._wrappers: dict[int, list[PagePart]] = {}  # The containers that each heading opens, outermost first.
+        self._signatures: set[int] = set()  # The headings that were made for signatures.
+        self._listed: set[PagePart] = set()  # The parts that the docset's index names.
         self._texts_after: dict[int, LexborNode | None] = {}
         seen: set[str] = set()
         for node in tree.css("body :is([id],a[name])"):
@@ -62,8 +64,8 @@ class Outline:
         self._rank_titles()
         self.parts = list(dict.fromkeys([*self._parts.values(), *(title.part for title in self.titles)]))
 
-    def _part(self, node: LexborNode, reach: Reach) -> Part:
-        return self._parts.setdefault(node.mem_id, Part(node, node, reach))
+    def _part(self, node: LexborNode, extent: Extent) -> PagePart:
+        return self._parts.setdefault(node.mem_id, PagePart(node, node, extent))
 
     def _place(self, name: str, node: LexborNode) -> None:
         block = _block_of(node)
@@ -73,7 +75,7 @@ class Outline:
                 return
             block = _block_of(opening)
         if block.tag in _CONTAINERS and block.mem_id != node.mem_id:
-            block = opening or node.prev or node  # text that stands in no paragraph
+            block = opening or node.prev or node  # It is text that stands in no paragraph.
         head = _block_of(opening) if opening and block.tag in _CONTAINERS else block
         if head.mem_id != block.mem_id and (head.tag in _LEVELS or head.tag == "dt"):
             closing = last_text(block)
@@ -97,18 +99,18 @@ class Outline:
             return block.mem_id in self._parts or first_text(block) is not None
         return anchor.tag not in _BLOCKS and anchor.prev is not None and is_text(anchor.prev)
 
-    def _give_heading(self, part: Part, name: str) -> None:
+    def _give_heading(self, part: PagePart, name: str) -> None:
         heading = self._tree.create_node("h6")
         heading.insert_child(name)
         part.first.insert_before(heading, move=True)
         part.first = heading
-        part.reach = "section" if part.reach == "lead-in" else part.reach
+        part.extent = "section" if part.extent == "lead-in" else part.extent
         self._parts[heading.mem_id] = part
         self._signatures.add(heading.mem_id)
 
     def _rank_titles(self) -> None:
         section_level = 1
-        definitions: dict[int, int] = {}  # each titled term's <dd>, and the term's level
+        definitions: dict[int, int] = {}  # The level of the term that each <dd> defines.
         grouped: set[int] = set()
         for node in self._tree.css(f"{HEADINGS},dt"):
             above = list(ancestors(node))
@@ -127,7 +129,7 @@ class Outline:
                 level = max(_LEVELS[node.tag or ""], level if entry_level else 1)
                 section_level = section_level if entry_level else level
                 part = self._part(node, "section")
-                part.reach = "section"
+                part.extent = "section"
                 self._add_title(node, level, words_of(node), part, as_code=False)
 
     def _title_terms(self, terms: list[LexborNode], bodies: list[LexborNode], level: int) -> bool:
@@ -136,7 +138,7 @@ class Outline:
         if not named:
             return False
         ids = [name for term in named for name in self._parts.pop(term.mem_id).ids]
-        part = self._parts[terms[0].mem_id] = Part(terms[0], (terms + bodies)[-1], "exact", ids)
+        part = self._parts[terms[0].mem_id] = PagePart(terms[0], (terms + bodies)[-1], "exact", ids)
         text = ", ".join(map(words_of, named))
         if _FOOTNOTE_LABEL.fullmatch(text):
             return False
@@ -145,7 +147,7 @@ class Outline:
         self._add_title(terms[0], level, text, part, as_code=True)
         return True
 
-    def _add_title(self, node: LexborNode, level: int, text: str, part: Part, *, as_code: bool) -> None:
+    def _add_title(self, node: LexborNode, level: int, text: str, part: PagePart, *, as_code: bool) -> None:
         wrappers = self._wrappers.get(node.mem_id, [])
         anchors = [*part.ids, *(name for wrapper in reversed(wrappers) for name in wrapper.ids)]
         nearest = (node.id, node.parent and node.parent.id)
@@ -158,7 +160,7 @@ class Outline:
             old, node = node.mem_id, retag(self._tree, node, f"h{level}")
             part.first = node
             part.last = node if part.last.mem_id == old else part.last
-        self.titles.append(Title(node, level, text[:_TITLE_CHARS], part, anchors))
+        self.titles.append(PartHeading(node, level, text[:_TITLE_CHARS], part, anchors))
 
     def _set_as_code(self, term: LexborNode) -> None:
         """A signature is full of signs that Markdown would take for markup."""

@@ -1,4 +1,4 @@
-"""A docset's HTML page as a Document. Import this only to convert.
+"""An HTML page as a Document. Import this only to convert.
 
 Marks planted in the text before conversion are found again in the Markdown, so every id keeps its place.
 """
@@ -12,25 +12,27 @@ from urllib.parse import quote, urljoin
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from docshelf_core.formats.html.anchors import Outline, Part, set_code
+from docshelf_core.formats.html.anchors import PageOutline, PagePart, set_code
 from docshelf_core.formats.html.dom import first_text, last_text, words_of
 from docshelf_core.formats.html.paths import LINK_SAFE, resolve_link
-from docshelf_core.formats.html.render import HEADINGS, parse, read_tree, render, retag
+from docshelf_core.formats.html.render import HEADINGS, MARK_START, parse, read_tree, render, retag
 from docshelf_core.formats.markdown.document import Document, Heading, Span
+from docshelf_core.formats.markdown.fences import split_at_fences
 from docshelf_core.formats.markdown.headings import unique_anchors
 
-_MARK = re.compile("\ufdd0([0-9]{1,9})\ufdd1")  # noncharacters, which no text has a use for
-_FENCE = re.compile(r"[ >]*+(?:(?:[-*+]|\d{1,9}\.) ++)*+(`{3,}+)[^`]*+")
+_MARK = re.compile("\ufdd0([0-9]{1,9})\ufdd1")  # These are noncharacters, which no text has a use for.
 _CONTINUES_LIST = re.compile(r"[-*+] |\d{1,9}\. |  ")
 _CALLOUTS = "blockquote,aside,.note,.tip,.important,.caution,.warning,.admonition"
 _SHORT_BLOCK_CHARS = 100
 _INDEX_LINKS, _INDEX_LINK_SHARE = 100, 0.7
 
 
-class Converted(NamedTuple):
+class DocsetPage(NamedTuple):
+    """A converted page of a docset."""
+
     document: Document
     title: str
-    upstream: str
+    upstream: str  # The address of its original.
 
 
 def is_link_index(html: str) -> bool:
@@ -43,22 +45,21 @@ def is_link_index(html: str) -> bool:
     return linked > _INDEX_LINK_SHARE * len(tree.text(strip=True))
 
 
-def convert_page(path: str, html: str, entry_names: Mapping[str, str], root: str = "") -> Converted:
+def convert_page(path: str, html: str, entry_names: Mapping[str, str], root: str = "") -> DocsetPage:
     """`entry_names` gives the name of each anchor on this page that the docset's index lists. Links start at `root`."""
     tree = parse(html)
     upstream = _take_attribution(tree)
     _resolve_links(tree, path, upstream, root)
     document = convert_tree(tree, entry_names)
-    title = next((heading.title for heading in document.headings[:1] if heading.level == 1), "")
-    return Converted(document, title, upstream)
+    return DocsetPage(document, document.title, upstream)
 
 
 def convert_tree(tree: LexborHTMLParser, entry_names: Mapping[str, str]) -> Document:
     """A parsed page, with every id as an anchor."""
     _tidy_rustdoc(tree)
     for heading in reversed(tree.css(f":is({_CALLOUTS}) > :is({HEADINGS}):first-child:not([id])")):
-        retag(tree, heading, "p")  # "Note" would end the section that it stands in
-    outline = Outline(tree, entry_names)
+        retag(tree, heading, "p")  # As a heading, "Note" would end the section that it stands in.
+    outline = PageOutline(tree, entry_names)
     marks = _Marks()
     edges = {part: (marks.start(part.first), marks.end(part.last) or marks.end(part.first)) for part in outline.parts}
     marks.plant()
@@ -136,26 +137,24 @@ class _Marks:
 
 
 class _Markdown:
-    """Converted text in lines, with the line of each mark."""
+    """DocsetPage text in lines, with the line of each mark."""
 
     def __init__(self, marked: str) -> None:
         self.lines = marked.removesuffix("\n").split("\n") if marked else []
         self.line_of: dict[int, int] = {}
         self.fences: list[tuple[int, int]] = []
         self._fence_at: dict[int, tuple[int, int]] = {}
-        opened, marks = 0, ""
         for number, line in enumerate(self.lines):
-            if "\ufdd0" in line:
+            if MARK_START in line:
                 self.line_of.update((int(mark), number) for mark in _MARK.findall(line))
-                line = self.lines[number] = _MARK.sub("", line)
-            if "```" in line and (fence := _FENCE.fullmatch(line)):
-                if not marks:
-                    opened, marks = number, fence[1]
-                elif fence[1] == marks:
-                    self.fences.append((opened, number + 1))
-                    self._fence_at.update(dict.fromkeys(range(opened, number + 1), self.fences[-1]))
-                    marks = ""
+                self.lines[number] = _MARK.sub("", line)
+        self.text = "".join(f"{line}\n" for line in self.lines)
         self.offsets = list(accumulate((len(line) + 1 for line in self.lines), initial=0))
+        for stretch in split_at_fences(self.text):
+            if stretch.fence:
+                first, end = bisect_left(self.offsets, stretch.start), bisect_left(self.offsets, stretch.end)
+                self.fences.append((first, end))
+                self._fence_at.update(dict.fromkeys(range(first, end), (first, end)))
         self._block_ends = [number for number in range(len(self.lines)) if self._ends_block(number)]
         self._block_ends.append(len(self.lines))
 
@@ -167,7 +166,7 @@ class _Markdown:
         """Lines from `first` through `last`, widened so that no code block is cut."""
         return self._fence_at.get(first, (first, 0))[0], self._fence_at.get(last, (0, last + 1))[1]
 
-    def with_sequel(self, start: int, end: int) -> int:
+    def with_next_block(self, start: int, end: int) -> int:
         """Where a block ends, with the next one if it only leads in to that."""
         is_short = self.offsets[end] - self.offsets[start] < _SHORT_BLOCK_CHARS
         if not (is_short or end - 1 in self._fence_at or self.lines[end - 1].endswith(":")):
@@ -178,7 +177,7 @@ class _Markdown:
         return Span(self.offsets[start], self.offsets[end])
 
 
-def _document(page: _Markdown, outline: Outline, edges: dict[Part, tuple[int, int]]) -> Document:
+def _document(page: _Markdown, outline: PageOutline, edges: dict[PagePart, tuple[int, int]]) -> Document:
     extents = {
         part: page.whole(first := page.line_of[start], max(first, page.line_of.get(end, first)))
         for part, (start, end) in edges.items()
@@ -189,7 +188,7 @@ def _document(page: _Markdown, outline: Outline, edges: dict[Part, tuple[int, in
     starts = sorted(by_line)
     titles = [by_line[start] for start in starts]
     ends_by_level = [len(page.lines)] * 7
-    section_ends: dict[Part, int] = {}
+    section_ends: dict[PagePart, int] = {}
     for title, start in zip(reversed(titles), reversed(starts), strict=True):
         section_ends[title.part] = ends_by_level[title.level]
         ends_by_level[title.level :] = [start] * (7 - title.level)
@@ -197,10 +196,10 @@ def _document(page: _Markdown, outline: Outline, edges: dict[Part, tuple[int, in
     targets: dict[str, Span] = {}
     limits = [*starts, len(page.lines)]
     for part, (start, end) in extents.items():
-        if part.reach == "section":
+        if part.extent == "section":
             end = max(end, section_ends.get(part, end))
-        elif part.reach == "lead-in":
-            end = max(end, min(page.with_sequel(start, end), limits[bisect_left(starts, end)]))
+        elif part.extent == "lead-in":
+            end = max(end, min(page.with_next_block(start, end), limits[bisect_left(starts, end)]))
         targets.update(dict.fromkeys(part.ids, page.span(start, end)))
 
     given = [next((name for name in title.anchors if name in targets and name.isprintable()), "") for title in titles]
@@ -208,7 +207,7 @@ def _document(page: _Markdown, outline: Outline, edges: dict[Part, tuple[int, in
     others = list(targets.keys() - given)
     anchors = unique_anchors([title.text for title in titles] + others, given + others)
     return Document(
-        "".join(f"{line}\n" for line in page.lines),
+        page.text,
         [
             Heading(title.level, title.text, anchor, page.offsets[start])
             for title, anchor, start in zip(titles, anchors, starts, strict=False)

@@ -21,7 +21,8 @@ def shallow(html: str) -> str:
         return html
     stack: list[str] = []
     edits: list[tuple[int, int, str]] = []
-    never_ended, is_deep = 0, False  # a parser may keep those open, or open them again
+    never_ended = 0  # A parser may keep such elements open, or open them again.
+    is_deep = False
     for tag in _MARKUP.finditer(html):
         _, slash, name = tag.groups()
         if not name or (name := name.lower()) in _VOID:

@@ -4,7 +4,7 @@ import posixpath
 import re
 from urllib.parse import quote, unquote
 
-LINK_SAFE = "%/:?#[]@!$&'*+,;=~"  # what may stay as it is inside a Markdown link
+LINK_SAFE = "%/:?#[]@!$&'*+,;=~"  # These may stay as they are inside a Markdown link.
 _WEB_SCHEMES = ("http:", "https:", "mailto:", "ftp:")
 
 

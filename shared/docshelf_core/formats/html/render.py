@@ -31,8 +31,8 @@ _NOT_LANGUAGES = {"default", "none"}
 _LANGUAGE = re.compile(r"[\w+#.-]{1,30}")
 # Runs on serialised HTML, where every element is closed. The first branch steps over code.
 _TAG_LOOKALIKE = re.compile(r"(<(pre|code|kbd|samp)[ >].*?(?:</\2>|\Z))|&lt;(?=[A-Za-z/!?])", re.DOTALL)
-_STARRED_NAME = re.compile(r"<em>(\*[^<]*+)</em>")  # such as *args, whose star would join the emphasis
-_ESCAPED_BRACKET = "\ufdd2"  # a noncharacter, which the converter passes on untouched
+_STARRED_NAME = re.compile(r"<em>(\*[^<]*+)</em>")  # The star of *args would join the emphasis.
+_ESCAPED_BRACKET = "\ufdd2"  # A noncharacter, which the converter passes on untouched.
 
 
 def to_markdown(html: str) -> str:
@@ -64,7 +64,7 @@ def parse(html: str) -> LexborHTMLParser:
         for part in [*(child for child in items.iter() if child.tag == "li"), items]:
             retag(tree, part, "div")
     for summary in reversed(tree.css("summary")):
-        retag(tree, summary, "div")  # the converter makes a summary bold, which breaks the blocks in it
+        retag(tree, summary, "div")  # The converter makes a summary bold, which breaks the blocks in it.
     return tree
 
 

@@ -15,14 +15,17 @@ _LINE_NUMBERS = (
     "td:is(.linenos, .gutter, .rouge-gutter, .lntd:first-child, .hljs-ln-numbers, .blob-num, .line-numbers),"
     ".line-numbers-wrapper, pre.lineno"
 )
+_MOST_BARS_WITHOUT_PANELS = 50  # The search for the panels of such a bar may cover the whole page.
 _ONLY_NUMBERS = re.compile(r"[\d\s.:|]*+")
 
 
 def simplify_widgets(tree: LexborHTMLParser) -> None:
     _write_out_formulas(tree)
     _remove_line_numbers(tree)
+    failures = 0
     for bar in reversed(tree.css(_TAB_BARS)):
-        _label_panels(tree, bar)
+        if failures < _MOST_BARS_WITHOUT_PANELS and not _label_panels(tree, bar):
+            failures += 1
     # In this form, each label stands just before its own panel.
     for label in reversed(tree.css("input[type=radio] + label:has(+ [class*=tab][class*=content])")):
         panel = next_element(label)
@@ -62,7 +65,8 @@ def _remove_line_numbers(tree: LexborHTMLParser) -> None:
             table.replace_with(code)
 
 
-def _label_panels(tree: LexborHTMLParser, bar: LexborNode) -> None:
+def _label_panels(tree: LexborHTMLParser, bar: LexborNode) -> bool:
+    """Put each tab's name above its panel, and say whether that could be done."""
     tabs = bar.css("[role=tab], label")
     panels = next(filter(None, (each.css(_PANELS) for each in islice(ancestors(bar), 3))), [])
     if len(panels) == 1:  # Scripts fill in the others.
@@ -70,10 +74,11 @@ def _label_panels(tree: LexborHTMLParser, bar: LexborNode) -> None:
     if not tabs or len(tabs) != len(panels):
         for tab in tabs:
             tab.insert_after(" ")
-        return
+        return False
     for position, (tab, panel) in enumerate(zip(tabs, panels, strict=True), 1):
         _label_panel(tree, panel, words_of(tab), is_last=position == len(panels))
     bar.inner_html = ""
+    return True
 
 
 def _label_panel(tree: LexborHTMLParser, panel: LexborNode, name: str, is_last: bool) -> None:

@@ -24,6 +24,7 @@ class Article(NamedTuple):
 
 
 def read_file(markdown: str, link: Callable[[str], str]) -> Article:
+    """A whole file, with its front matter. `link` rewrites each link's target."""
     text = plain_newlines(markdown).lstrip("\n")
     fields, end = front_matter_at(text)
     return read_body(text[end:], fields, link)

@@ -73,4 +73,4 @@ def _title(remark: str) -> str:
     remark = remark[:_LOOK_BACK]
     named = [match[match.lastindex or 0] for match in _TITLE.finditer(remark)]
     title = " ".join(named) or _NOT_A_TITLE.sub("", remark).strip(" :")
-    return re.sub(r"([\\`*_\[<&])", r"\\\1", title)  # it is not Markdown: __init__.py keeps its underscores
+    return re.sub(r"([\\`*_\[<&])", r"\\\1", title)  # It is not Markdown: __init__.py keeps its underscores.

@@ -4,13 +4,15 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import accumulate
+from textwrap import dedent
 from typing import Any, NamedTuple
 
 import pyromark
 
 from docshelf_core.formats.markdown.captions import captions
 from docshelf_core.formats.markdown.document import Span
-from docshelf_core.formats.markdown.structure import FENCE, closes, find_structure
+from docshelf_core.formats.markdown.fences import opening_fence
+from docshelf_core.formats.markdown.structure import find_structure
 
 PLAIN = "text"
 _SPELLINGS = """
@@ -33,8 +35,10 @@ _LANGUAGE = re.compile(r"[{. ]*+(?:language-|lang-)?([\w+#-]{1,40}+)(?![\w=])")
 
 
 class CodeBlock(NamedTuple):
-    start: int  # of its first line
-    language: str  # as the page spells it, in lower case
+    """A block of code, without its fence and margin."""
+
+    start: int  # Of its first line.
+    language: str  # As the page spells it, in lower case.
     caption: str
     code: str
 
@@ -46,19 +50,21 @@ def is_language(tag: str, wanted: str) -> bool:
 
 @lru_cache(8)
 def code_blocks(markdown: str) -> list[CodeBlock]:
-    """Those that hold more than white space, in order."""
+    """The blocks that hold more than white space, in order."""
     text = markdown if markdown.endswith("\n") else markdown + "\n"
     structure = find_structure(text)
     fences = set(structure.fences)
     spans = [span for span in structure.code if text[span.end - 1] == "\n"]
     parsed = dict(_commonmark_blocks(text)) if spans else {}
     contents = [parsed.get((span, span in fences)) or _inside_component(text[span.start : span.end]) for span in spans]
-    tags = [_LANGUAGE.match(info) for info, _ in contents]
-    remarks = [info[tag.end() :] if tag else info for (info, _), tag in zip(contents, tags, strict=True)]
+    languages, remarks = [], []
+    for info, _ in contents:
+        tag = _LANGUAGE.match(info)
+        languages.append(tag[1].lower() if tag else PLAIN)
+        remarks.append(info[tag.end() :] if tag else info)
+    blocks = zip(spans, languages, captions(text, spans, remarks), contents, strict=True)
     return [
-        CodeBlock(span.start, tag[1].lower() if tag else PLAIN, caption, code)
-        for span, (_, code), tag, caption in zip(spans, contents, tags, captions(text, spans, remarks), strict=True)
-        if code.strip()
+        CodeBlock(span.start, language, caption, code) for span, language, caption, (_, code) in blocks if code.strip()
     ]
 
 
@@ -77,7 +83,7 @@ def _commonmark_blocks(text: str) -> Iterator[tuple[tuple[Span, bool], tuple[str
         elif "Text" in event:
             pieces.append(event["Text"])
         else:
-            line += data.count(b"\n", counted_to, where["start"])  # the parser counts bytes
+            line += data.count(b"\n", counted_to, where["start"])  # The parser counts bytes.
             counted_to = where["start"]
             last = line + data.count(b"\n", counted_to, where["end"] - 1)
             span, is_fenced = Span(line_starts[line], line_starts[last + 1]), kind != "Indented"
@@ -88,12 +94,10 @@ def _commonmark_blocks(text: str) -> Iterator[tuple[tuple[Span, bool], tuple[str
 def _inside_component(block: str) -> tuple[str, str]:
     """A block that only MDX's rules find. Its code is as far indented as its fence."""
     first, *lines = block[:-1].split("\n")
-    fence = FENCE.match(first)
+    fence = opening_fence(first)
     if fence is None:
-        from textwrap import dedent
-
         return "", dedent(block)
-    if lines and closes(fence, lines[-1]):
+    if lines and fence.is_closed_by(lines[-1]):
         lines.pop()
-    margin = re.compile(rf"[ \t]{{0,{len(fence['indent'])}}}")
-    return fence["info"].strip(), "".join(margin.sub("", line, count=1) + "\n" for line in lines)
+    margin = re.compile(rf"[ \t]{{0,{len(fence.margin)}}}")
+    return fence.info.strip(), "".join(margin.sub("", line, count=1) + "\n" for line in lines)

@@ -17,9 +17,9 @@ class Heading(NamedTuple):
     """A heading of a page."""
 
     level: int
-    title: str  # plain text
-    anchor: str  # unique on its page
-    start: int  # of its line
+    title: str  # As plain text.
+    anchor: str  # It is unique on its page.
+    start: int  # Of its line.
 
 
 class Span(NamedTuple):
@@ -35,9 +35,9 @@ class Document:
 
     text: str
     headings: Sequence[Heading] = ()
-    fences: Sequence[Span] = ()  # fenced code blocks, in whole lines, with their fence lines
-    targets: Mapping[str, Span] = field(default_factory=dict)  # anchors whose extent the headings do not give
-    searchable: bool = True  # false for a sheer list of links, which names everything and explains nothing
+    fences: Sequence[Span] = ()  # The fenced blocks of code, in whole lines, with their fences.
+    targets: Mapping[str, Span] = field(default_factory=dict)  # The anchors whose extent the headings do not give.
+    searchable: bool = True  # It is false for a page that is only a list of links.
 
     @cached_property
     def revision(self) -> str:

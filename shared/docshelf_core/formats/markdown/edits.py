@@ -11,6 +11,8 @@ _DEEPEST_INDENT = 64
 
 
 class Edit(NamedTuple):
+    """Text to put in the place of a stretch of the original."""
+
     start: int
     end: int
     text: str = ""
@@ -19,8 +21,11 @@ class Edit(NamedTuple):
 def indent_before(text: str, position: int) -> int | None:
     """The blanks between the start of a line and a position, or None if anything else stands there."""
     before = text[max(0, position - _DEEPEST_INDENT) : position]
-    solid = before.rstrip(" \t")
-    return len(before) - len(solid) if solid.endswith("\n") or position == len(before) - len(solid) else None
+    without_blanks = before.rstrip(" \t")
+    indent = len(before) - len(without_blanks)
+    if without_blanks.endswith("\n") or position == indent:
+        return indent
+    return None
 
 
 def removal(text: str, start: int, end: int) -> Edit:
@@ -34,7 +39,7 @@ def removal(text: str, start: int, end: int) -> Edit:
     return Edit(start, end)
 
 
-class Edited:
+class EditedText:
     """A text after its edits. Of two that overlap, the one that starts first is made."""
 
     def __init__(self, original: str, edits: Iterable[Edit]) -> None:
@@ -51,9 +56,12 @@ class Edited:
         self._starts = [edit.start for edit in self._made]
 
     def offset(self, original: int) -> int:
+        """Where an offset of the original is now."""
         last = bisect_right(self._starts, original) - 1
         edit = self._made[last]
-        return self._new_ends[last] + (original - edit.end if original >= edit.end else -len(edit.text))
+        if original < edit.end:  # It was inside the replaced text.
+            return self._new_ends[last] - len(edit.text)
+        return self._new_ends[last] + original - edit.end
 
     def removed(self, start: int, end: int) -> bool:
         return self.offset(start) == self.offset(end)

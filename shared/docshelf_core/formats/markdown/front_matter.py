@@ -40,7 +40,9 @@ def front_matter_at(text: str, position: int = 0) -> tuple[dict[str, str], int]:
             values[key].append(line)
         elif line.strip() and not key and line[0] != "#":
             return {}, position
-    return ({key: _scalar(lines) for key, lines in values.items()}, block.end()) if values else ({}, position)
+    if not values:
+        return {}, position
+    return {key: _scalar(lines) for key, lines in values.items()}, block.end()
 
 
 def _plain_key(key: str) -> str:
@@ -48,11 +50,11 @@ def _plain_key(key: str) -> str:
 
 
 def _scalar(lines: list[str]) -> str:
-    literal = bool(_BLOCK_SCALAR.fullmatch(lines[0].strip()))
-    value = " ".join(" ".join(lines[literal:]).split())
-    if literal:
-        return value
-    if quoted := re.fullmatch(r"""("(?:[^"\\]|\\.)*+"|'(?:[^']|'')*+')(?: #.*)?""", value):
+    if _BLOCK_SCALAR.fullmatch(lines[0].strip()):
+        return " ".join(" ".join(lines[1:]).split())
+    value = " ".join(" ".join(lines).split())
+    quoted = re.fullmatch(r"""("(?:[^"\\]|\\.)*+"|'(?:[^']|'')*+')(?: #.*)?""", value)
+    if quoted:
         if value[0] == "'":
             return quoted[1][1:-1].replace("''", "'")
         with suppress(ValueError):

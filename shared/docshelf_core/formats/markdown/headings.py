@@ -13,7 +13,7 @@ from docshelf_core.formats.markdown.edits import Edit, removal
 from docshelf_core.formats.markdown.prose import LINK_END
 from docshelf_core.formats.markdown.structure import Structure
 
-_LONGEST = 2000  # past this, a heading is a paragraph gone wrong, and is not searched for anchors
+_LONGEST = 2000  # A longer heading is a paragraph gone wrong, and is not searched for anchors.
 _NAME = r"(?:[^\s()]|\([^\s()]*+\))++"
 _SELF_LINK = re.compile(
     rf" ?\[(?:[^\w\[\]]{{0,4}}|(?:Direct link|Permalink|Permanent link|Copy link|Link to this)[^\[\]]*+)\]"
@@ -46,8 +46,10 @@ def own_anchor(text: str, heading: Span, structure: Structure) -> tuple[str, lis
         for match in _SELF_LINK.finditer(text, *heading):
             if not structure.code_at(match.start() + 1):
                 anchor = match[match.lastgroup or 0] or anchor
-                keeps_space = match[0][0] == " " and not text[heading.start : match.start()].strip("# ")
-                edits.append(Edit(match.start() + keeps_space, match.end()))
+                start = match.start()
+                if match[0][0] == " " and not text[heading.start : start].strip("# "):
+                    start += 1  # The blank after the heading's marks must stay.
+                edits.append(Edit(start, match.end()))
         if not edits and (linked := _LINKED_TITLE.match(text, *heading)):
             anchor, edits = linked["anchor"], [Edit(*linked.span("link"), linked["title"])]
     below = _LINK_BELOW.match(text, heading.end)
@@ -70,7 +72,7 @@ def plain_title(heading: str) -> str:
         if isinstance(event, str):
             words.append(" ")
         elif (tag := event.get("InlineHtml")) and not _FORMATTING.match(tag):
-            words.append(tag)  # a type's parameter, as in List<T>
+            words.append(tag)  # It is a type's parameter, as in List<T>.
         else:
             words.append(event.get("Text") or event.get("Code") or "")
     return " ".join("".join(words).split())
@@ -82,7 +84,7 @@ def slug(title: str) -> str:
 
 
 def unique_anchors(titles: Sequence[str], given: Sequence[str]) -> list[str]:
-    """One anchor a heading: the given one, else its title's slug, numbered where it is taken."""
+    """An anchor for each heading: the given one, else its title's slug, numbered where it is taken."""
     reserved, taken = set(given), set()
     repeats: Counter[str] = Counter()
     anchors = []

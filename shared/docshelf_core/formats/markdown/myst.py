@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 from docshelf_core.formats import sphinx
 from docshelf_core.formats.base import Surroundings
 from docshelf_core.formats.markdown.fences import fenced, inline_code
-from docshelf_core.formats.markdown.wrapper_forms import Kind, Wrapper, kind_named
+from docshelf_core.formats.markdown.wrapper_forms import Wrapper, WrapperKind, kind_named
 
 DIRECTIVE_NAME = re.compile(r"[ \t]*+\{([a-z][\w:-]*+)\}(.*)")
 _OPTION = re.compile(r"\s*+:([\w-]++):(?:\s++(.*))?$")
@@ -69,24 +69,24 @@ class MystDirective(NamedTuple):
         """The wrapper that it stands for, and the lines inside that."""
         name, title, lines = self.name, self.argument, self.content
         if name in sphinx.CALLOUTS:
-            return Wrapper(Kind.CALLOUT, name, {}), [title, *lines]
+            return Wrapper(WrapperKind.CALLOUT, name, {}), [title, *lines]
         if name in sphinx.VERSION_NOTES:
             version, _, rest = title.partition(" ")
-            return Wrapper(Kind.CALLOUT, "admonition", {"title": f"{sphinx.VERSION_NOTES[name]} {version}"}), [
+            return Wrapper(WrapperKind.CALLOUT, "admonition", {"title": f"{sphinx.VERSION_NOTES[name]} {version}"}), [
                 rest,
                 *lines,
             ]
         if name in sphinx.TITLED_CALLOUTS:
-            return Wrapper(Kind.CALLOUT, "admonition", {"title": title}), lines
+            return Wrapper(WrapperKind.CALLOUT, "admonition", {"title": title}), lines
         if name in {"image", "figure"}:
-            return Wrapper(Kind.LAYOUT, name, {}), [f"![{self.options.get('alt', '')}]({title})", "", *lines]
+            return Wrapper(WrapperKind.LAYOUT, name, {}), [f"![{self.options.get('alt', '')}]({title})", "", *lines]
         if name in {"include", "literalinclude"}:  # On a site, the file is out of reach.
-            return Wrapper(Kind.LAYOUT, name, {}), [f"Includes {inline_code(title)}."]
+            return Wrapper(WrapperKind.LAYOUT, name, {}), [f"Includes {inline_code(title)}."]
         if name in sphinx.LAYOUT_DIRECTIVES:
             title = ""
         elif name in _OBJECTS or ":" in name:
             title = inline_code(title)
-        return Wrapper(kind_named(name) or Kind.LAYOUT, name, {"title": title}), lines
+        return Wrapper(kind_named(name) or WrapperKind.LAYOUT, name, {"title": title}), lines
 
 
 def with_plain_roles(prose: str, surroundings: Surroundings) -> str:

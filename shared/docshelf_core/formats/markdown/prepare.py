@@ -2,13 +2,13 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 
 from docshelf_core.formats.markdown.anchor_table import split_anchor_table
 from docshelf_core.formats.markdown.document import Document, Heading, Span
-from docshelf_core.formats.markdown.edits import Edit, Edited
+from docshelf_core.formats.markdown.edits import Edit, EditedText
 from docshelf_core.formats.markdown.headings import own_anchor, plain_title, unique_anchors
-from docshelf_core.formats.markdown.prose import Prose
+from docshelf_core.formats.markdown.prose import ProseEdits
 from docshelf_core.formats.markdown.structure import Structure, find_structure
 
 _FENCE_INFO = re.compile(r"[^`~\n]*+(?:`++|~++)(.{0,2000}+)$", re.MULTILINE)
@@ -33,23 +33,16 @@ def prepare(markdown: str, link: Callable[[str], str] | None = None, *, title: s
     """
     text, listed = split_anchor_table(plain_newlines(markdown))
     structure = find_structure(text)
-    prose = Prose(text, structure, link)
-    edits = prose.edits + list(_fence_noise(text, structure))
-    found = []
-    for level, span in structure.headings:
-        anchor, noise = own_anchor(text, span, structure)
-        edits += noise
-        if lift and level > 2 and (marks := _HEADING_MARKS.match(text, span.start)):
-            level = max(level - lift, 2)
-            edits.append(Edit(*marks.span(1), "#" * level))
-        found.append((level, span, anchor))
-    edited = Edited(text, edits)
+    prose = ProseEdits(text, structure, link)
+    written_headings, heading_edits = _written_headings(text, structure, lift)
+    edited = EditedText(text, [*prose.edits, *_fence_noise(text, structure), *heading_edits])
     clean = edited.text
 
     headings, ends = [], []
-    for level, span, anchor in found:
+    for level, span, anchor in written_headings:
         start, end = edited.offset(span.start), edited.offset(span.end)
-        if words := plain_title(clean[start:end]):
+        words = plain_title(clean[start:end])
+        if words:
             headings.append(Heading(level, words, anchor, clean.rfind("\n", 0, start) + 1))
             ends.append(end)
     fences = [Span(*map(edited.offset, fence)) for fence in structure.fences if not edited.removed(*fence)]
@@ -59,18 +52,47 @@ def prepare(markdown: str, link: Callable[[str], str] | None = None, *, title: s
         first_names = {targets[name].start: name for name in reversed(listed)}
         headings = [each._replace(anchor=first_names.get(each.start, each.anchor)) for each in headings]
 
-    if title and not (headings and headings[0].level == 1):
-        top = f"# {title}\n" if clean.startswith("\n") or not clean else f"# {title}\n\n"
-        clean, shift = top + clean, len(top)
-        headings = [Heading(1, plain_title(top), "", 0), *(h._replace(start=h.start + shift) for h in headings)]
-        fences = [Span(start + shift, end + shift) for start, end in fences]
-        targets = {name: Span(start + shift, end + shift) for name, (start, end) in targets.items()}
-    anchors = unique_anchors([heading.title for heading in headings], [heading.anchor for heading in headings])
-    headings = [Heading(h.level, h.title, anchor, h.start) for h, anchor in zip(headings, anchors, strict=True)]
-    for anchor in anchors:
-        if anchor not in listed:
-            targets.pop(anchor, None)
-    return Document(clean, headings, fences, targets)
+    document = Document(clean, headings, fences, targets)
+    if title and not document.title:
+        document = _with_title(document, title)
+    return _with_unique_anchors(document, listed)
+
+
+def _written_headings(text: str, structure: Structure, lift: int) -> tuple[list[tuple[int, Span, str]], list[Edit]]:
+    """Each heading's level, extent and own anchor, and the edits that clean and raise them."""
+    headings, edits = [], []
+    for level, span in structure.headings:
+        anchor, noise = own_anchor(text, span, structure)
+        edits += noise
+        marks = _HEADING_MARKS.match(text, span.start) if lift and level > 2 else None
+        if marks:
+            level = max(level - lift, 2)
+            edits.append(Edit(*marks.span(1), "#" * level))
+        headings.append((level, span, anchor))
+    return headings, edits
+
+
+def _with_title(document: Document, title: str) -> Document:
+    top = f"# {title}\n"
+    if document.text and not document.text.startswith("\n"):
+        top += "\n"
+    shift = len(top)
+    return Document(
+        top + document.text,
+        [Heading(1, plain_title(top), "", 0), *(each._replace(start=each.start + shift) for each in document.headings)],
+        [Span(start + shift, end + shift) for start, end in document.fences],
+        {name: Span(start + shift, end + shift) for name, (start, end) in document.targets.items()},
+    )
+
+
+def _with_unique_anchors(document: Document, listed: Container[str]) -> Document:
+    """A heading's anchor names its section, unless an anchor table gave it an extent of its own."""
+    old = document.headings
+    anchors = unique_anchors([each.title for each in old], [each.anchor for each in old])
+    headings = [Heading(each.level, each.title, anchor, each.start) for each, anchor in zip(old, anchors, strict=True)]
+    taken = set(anchors)
+    targets = {name: span for name, span in document.targets.items() if name in listed or name not in taken}
+    return Document(document.text, headings, document.fences, targets)
 
 
 def _fence_noise(text: str, structure: Structure) -> Iterator[Edit]:
@@ -82,17 +104,20 @@ def _fence_noise(text: str, structure: Structure) -> Iterator[Edit]:
 
 def _attach(anchors: list[tuple[int, str]], headings: list[Heading], ends: list[int], text: str) -> dict[str, Span]:
     """Give each HTML anchor to the heading that it stands in or just above. The others name the rest of a section."""
-    starts = [heading.start for heading in headings]
+    starts = [*(heading.start for heading in headings), len(text)]
     targets: dict[str, Span] = {}
     for position, name in anchors:
-        owner = bisect_right(starts, position) - 1
-        if owner < 0 or position >= ends[owner] + (not text.endswith("\n", 0, ends[owner])):
+        owner = bisect_right(starts, position, hi=len(headings)) - 1
+        is_in_heading = owner >= 0 and position < ends[owner]
+        if owner >= 0 and position == ends[owner]:
+            is_in_heading = not text.endswith("\n", 0, position)
+        if not is_in_heading:
             owner += 1
-            if owner == len(starts) or starts[owner] - position > 8 or text[position : starts[owner]].strip():
-                targets.setdefault(name, Span(position, starts[owner] if owner < len(starts) else len(text)))
+            if owner == len(headings) or starts[owner] - position > 8 or text[position : starts[owner]].strip():
+                targets.setdefault(name, Span(position, starts[owner]))
                 continue
         if headings[owner].anchor:
-            targets.setdefault(name, Span(starts[owner], starts[owner + 1] if owner + 1 < len(starts) else len(text)))
+            targets.setdefault(name, Span(starts[owner], starts[owner + 1]))
         else:
             headings[owner] = headings[owner]._replace(anchor=name)
     return targets

@@ -41,7 +41,7 @@ _COMMENT_ENDS = {"comment": re.compile("-->"), "mdx_comment": re.compile(r"\*/ ?
 _BLANK_LINE = re.compile(r"\n[ \t]*+\n")
 
 
-class Prose:
+class ProseEdits:
     """Reads a page once, and holds the edits to make and the anchors that they take out."""
 
     def __init__(self, text: str, structure: Structure, link: Callable[[str], str] | None) -> None:
@@ -77,7 +77,7 @@ class Prose:
         elif indent_before(self._text, start) is None:
             return start + 1
         elif kind == "definition" and not token[kind].startswith("data:"):
-            if re.search(r"/|\.\w", token[kind]):  # else it may be a label and a word
+            if re.search(r"/|\.\w", token[kind]):  # Otherwise it may be a label and a word.
                 self._relink(*token.span(kind))
         else:
             self.edits.append(removal(self._text, start, end))
@@ -105,7 +105,7 @@ class Prose:
                 self.edits.append(Edit(*found[key].span()))
             elif key in found and found[key].lastindex in {2, 3}:
                 self._relink(*found[key].span(found[key].lastindex or 0))
-        return start + 1  # an attribute may hold Markdown
+        return start + 1  # An attribute may hold Markdown.
 
     def _relink(self, start: int, end: int) -> None:
         written = self._text[start:end]
@@ -150,7 +150,8 @@ class Prose:
 
 
 def is_hidden(name: str, attributes: dict[str, str]) -> bool:
-    if name.istitle() or attributes.get("role") == "tabpanel":  # a component decides for itself; a tab is a click away
+    """Whether an element's text is hidden from readers. A tab's is not, and a component's attributes do not tell."""
+    if name.istitle() or attributes.get("role") == "tabpanel":
         return False
     return (
         name.lower() in {"script", "style"}

@@ -10,8 +10,8 @@ from typing import Any
 import pyromark
 
 from docshelf_core.formats.markdown.document import Span
+from docshelf_core.formats.markdown.fences import Fence, opening_fence
 
-FENCE = re.compile(r"(?P<indent>[ \t]*+(?:(?:[-*+]|\d{1,9}[.)])[ \t]++)?)(?P<marks>`{3,}+(?!.*`)|~{3,}+)(?P<info>.*)")
 _CONTAINER = re.compile(r"\n[ \t]*+(?:<[A-Za-z!]|!!! |\?\?\?|=== )")
 _TAG = re.compile(r"</?([A-Za-z][\w.-]*+)(?=[\s/>]|$)")
 _RAW = re.compile(r" {0,3}<(?:!--|(pre|script|style|textarea)(?=[\s>]|$))")
@@ -23,9 +23,11 @@ _HEADING_MARKS = re.compile(r"#{1,6}(?=[ \t])")
 
 @dataclass
 class Structure:
-    headings: list[tuple[int, Span]] = field(default_factory=list)  # level and extent
-    fences: list[Span] = field(default_factory=list)  # in whole lines
-    code: list[Span] = field(default_factory=list)  # fenced, indented and inline, in order
+    """Where a page's headings and code are."""
+
+    headings: list[tuple[int, Span]] = field(default_factory=list)  # Each with its level.
+    fences: list[Span] = field(default_factory=list)  # In whole lines.
+    code: list[Span] = field(default_factory=list)  # Fenced, indented and inline, in order.
 
     def code_at(self, position: int) -> Span | None:
         before = bisect_right(self.code, position, key=lambda span: span.start)
@@ -36,7 +38,7 @@ def find_structure(text: str) -> Structure:
     # One byte for each character, so that the parser's byte offsets are code points.
     view = text.encode("ascii", "replace").decode()
     if _CONTAINER.search("\n" + view):
-        view = "\n".join(_Flattener(view).lines())
+        view = "\n".join(_MdxView(view).lines())
     found = Structure()
     events: Any = pyromark.events_with_range(view, options=pyromark.Options.ENABLE_TABLES, merge_text=True)
     for event, where in events:
@@ -55,21 +57,11 @@ def find_structure(text: str) -> Structure:
     return found
 
 
-def closes(opening: re.Match[str], line: str) -> bool:
-    """Whether a line ends the block that a FENCE match began."""
-    marks = line.strip()
-    return (
-        marks.startswith(opening["marks"])
-        and not marks.strip(marks[0])
-        and line.index(marks) < len(opening["indent"]) + 4
-    )
-
-
 def _whole_lines(text: str, start: int, end: int) -> Span:
     return Span(text.rfind("\n", 0, start) + 1, text.find("\n", end - 1) + 1 or len(text))
 
 
-class _Flattener:
+class _MdxView:
     """Rewrites each line, at the same length, so that a CommonMark parser sees what MDX would.
 
     CommonMark takes the lines after a tag for raw HTML, and the indented children of a component for code.
@@ -81,35 +73,57 @@ class _Flattener:
         self._closed = set(_CLOSING_TAG.findall(text))
         self._open: Counter[str] = Counter()
         self._elements = self._components = 0
-        self._after_tag = self._in_list = self._in_admonition = False
+        self._after_tag = self._in_list = self._in_admonition = self._is_nested_fence = False
+        self._fence: Fence | None = None
+        self._raw_end = ""  # What ends the open comment or `<pre>`.
 
     def lines(self) -> list[str]:
-        flat: list[str] = []
-        fence, lifted, raw_end, position = None, False, "", 0
+        view: list[str] = []
+        position = 0
         for line in self._text.split("\n"):
-            if not (fence or raw_end) and (raw := _RAW.match(line)):
-                raw_end = f"</{raw[1]}>" if raw[1] else "-->"
-                if self._last(raw_end) < position:  # never closed, so it would swallow the rest of the page
-                    raw_end, line = "", line.replace("<", "x", 1)
+            if not (self._fence or self._raw_end):
+                line = self._start_raw_html(line, position)
             position += len(line) + 1
-            if raw_end:
-                flat.append(line)
-                raw_end = "" if raw_end in line else raw_end
-            elif fence:
-                ends = closes(fence, line)
-                flat.append((fence["marks"] if ends else "").ljust(len(line)) if lifted else line)
-                fence = None if ends else fence
-            elif not line.strip():
-                self._after_tag = False
-                flat.append(line)
-            else:
-                self._in_admonition &= line[0] in " \t"
-                lifted = bool(self._elements or self._after_tag or self._in_admonition)
-                fence = FENCE.match(line)
-                if fence and not (lifted or self._in_list or len(fence["indent"].expandtabs(4)) < 4):
-                    fence = None
-                flat.append(fence["marks"].ljust(len(line)) if fence and lifted else self._prose(line))
-        return flat
+            view.append(self._line(line))
+        return view
+
+    def _start_raw_html(self, line: str, position: int) -> str:
+        raw = _RAW.match(line)
+        if raw is None:
+            return line
+        end = f"</{raw[1]}>" if raw[1] else "-->"
+        if self._last(end) < position:  # It is never closed, so it would swallow the rest of the page.
+            return line.replace("<", "x", 1)
+        self._raw_end = end
+        return line
+
+    def _line(self, line: str) -> str:
+        if self._raw_end:
+            if self._raw_end in line:
+                self._raw_end = ""
+            return line
+        if self._fence:
+            return self._code(line, self._fence)
+        if not line.strip():
+            self._after_tag = False
+            return line
+        self._in_admonition &= line[0] in " \t"
+        self._is_nested_fence = bool(self._elements or self._after_tag or self._in_admonition)
+        fence = opening_fence(line)
+        if fence and ">" not in fence.margin:
+            if self._is_nested_fence:
+                self._fence = fence
+                return fence.marks.ljust(len(line))
+            if self._in_list or len(fence.margin.expandtabs(4)) < 4:
+                self._fence = fence
+        return self._prose(line)
+
+    def _code(self, line: str, fence: Fence) -> str:
+        """A nested block is shown to the parser with its fences at the margin, and nothing between them."""
+        shown = ""
+        if fence.marks in line and fence.is_closed_by(line):
+            self._fence, shown = None, fence.marks
+        return shown.ljust(len(line)) if self._is_nested_fence else line
 
     def _prose(self, line: str) -> str:
         content = line.lstrip(" \t")
@@ -141,4 +155,5 @@ class _Flattener:
     def _count(self, name: str, step: int) -> None:
         self._open[name] += step
         self._elements += step
-        self._components += step * name[0].isupper()
+        if name[0].isupper():
+            self._components += step

@@ -11,10 +11,10 @@ TAB_LABEL = "**Tab: {}**"
 TABS_END = "---"  # Nothing else would show where the last tab stops.
 
 # One line of prose, or all the lines of a block of code.
-Item = str | list[str]
+LineOrCode = str | list[str]
 
 
-class Kind(Enum):
+class WrapperKind(Enum):
     """What a wrapper does for the reader."""
 
     LAYOUT = auto()  # Nothing, unless it has a title.
@@ -27,16 +27,20 @@ class Kind(Enum):
 
 
 _NAMES = {
-    Kind.CALLOUT: r"note|tip|hint|info|warning|caution|danger|important|attention|error|check|success|question|bug"
-    r"|example|abstract|failure|todo|seealso|quote|callout|admonition|aside|alert|notice|banner",
-    Kind.TABS: r"\w{0,20}tabs|tab-?(?:set|group|pane)|panel-tabset",
-    Kind.TAB: r"\w{0,20}-?tab|tabs?[.-]?(?:item|panel|content|tab)",
-    Kind.STEP: r"step",
-    Kind.FIELD: r"(?:param|response)field|propert?y",
-    Kind.RELEASE: r"update",
-    Kind.LAYOUT: r"\w{1,20}-?(?:group|grid|wrapper)|(?:link)?cards?|cards\.card|accordions?|steps|stepper|frame|panel"
-    r"|columns?|expandable|collapsible|collapse|details|(?:request|response)example|filetree|content-ref|code|raw"
-    r"|(?:browser|client)only|v-pre|tiles?|caption",
+    WrapperKind.CALLOUT: (
+        r"note|tip|hint|info|warning|caution|danger|important|attention|error|check|success|question|bug"
+        r"|example|abstract|failure|todo|seealso|quote|callout|admonition|aside|alert|notice|banner"
+    ),
+    WrapperKind.TABS: r"\w{0,20}tabs|tab-?(?:set|group|pane)|panel-tabset",
+    WrapperKind.TAB: r"\w{0,20}-?tab|tabs?[.-]?(?:item|panel|content|tab)",
+    WrapperKind.STEP: r"step",
+    WrapperKind.FIELD: r"(?:param|response)field",
+    WrapperKind.RELEASE: r"update",
+    WrapperKind.LAYOUT: (
+        r"\w{1,20}-?(?:group|grid|wrapper)|(?:link)?cards?|cards\.card|accordions?|steps|stepper|frame|panel"
+        r"|columns?|expandable|collapsible|collapse|details|(?:request|response)example|filetree|content-ref|code"
+        r"|(?:browser|client)only|v-pre|tiles?|caption"
+    ),
 }
 _KINDS = re.compile("|".join(f"(?P<{kind.name}>{names})" for kind, names in _NAMES.items()), re.IGNORECASE)
 _GENERAL_CALLOUTS = {"callout", "admonition", "aside", "alert", "notice", "banner", "hint"}
@@ -46,42 +50,42 @@ _TAG_LOOKALIKE = re.compile(r"(`[^`]*+`)|<(?=[A-Za-z/!])")  # The first branch s
 _QUOTED = re.compile(r"""["']([^"']{1,100}+)["']""")
 
 
-def kind_named(name: str) -> Kind | None:
+def kind_named(name: str) -> WrapperKind | None:
     found = _KINDS.fullmatch(name)
-    return Kind[found.lastgroup or ""] if found else None
+    return WrapperKind[found.lastgroup or ""] if found else None
 
 
 @dataclass
 class Wrapper:
     """A wrapper and what it holds."""
 
-    kind: Kind
+    kind: WrapperKind
     name: str
     attributes: Mapping[str, str]
-    items: list[Item] = field(default_factory=list)
+    items: list[LineOrCode] = field(default_factory=list)
     position: int = 0  # Among the wrappers of its kind in the one that holds it.
     listed_names: str = ""  # Some groups of tabs list the labels of their tabs.
 
-    def plain(self) -> list[Item]:
+    def plain(self) -> list[LineOrCode]:
         """Its Markdown, with a blank line on either side."""
         body = _trimmed(self.items)
         title = self._attribute("title", "label", "summary", "header", "caption", "tabtitle")
         title = _TAG_LOOKALIKE.sub(lambda found: found[1] or "\\<", title)
         match self.kind:
-            case Kind.CALLOUT:
+            case WrapperKind.CALLOUT:
                 body = _quoted(_led_by(self._callout_label(title, has_body=bool(body)), body))
-            case Kind.TABS:
+            case WrapperKind.TABS:
                 body = [*body, "", TABS_END] if any(map(_is_tab_label, body)) else body
-            case Kind.TAB:
+            case WrapperKind.TAB:
                 body = [TAB_LABEL.format(title or self._tab_name()), "", *body]
-            case Kind.STEP:
+            case WrapperKind.STEP:
                 if not re.match(r"\d|Step ", title):
                     title = f"Step {self.position + 1}: {title}".rstrip(": ")
                 body = [f"**{title}**", "", *body]
-            case Kind.FIELD:
+            case WrapperKind.FIELD:
                 first, *rest = _led_by(self._field_label(has_body=bool(body)), body)
                 body = [f"- {first}", *indented(rest, "  ")]
-            case Kind.RELEASE if title:
+            case WrapperKind.RELEASE if title:
                 body = [f"## {title}", "", self._attribute("description"), "", *body]
             case _:
                 body = [*self._heading(title), *body]
@@ -116,31 +120,31 @@ class Wrapper:
             label += f" ({', '.join(filter(None, facts))})"
         return label + ":" if has_body else label
 
-    def _heading(self, title: str) -> list[Item]:
+    def _heading(self, title: str) -> list[LineOrCode]:
         address = self._attribute("href") if " " not in self._attribute("href") else ""
         if address:
             title = f"[{title or address}]({address})"
-        lines: list[Item] = [f"**{title}**", ""] if title else []
+        lines: list[LineOrCode] = [f"**{title}**", ""] if title else []
         description = self._attribute("description")
         return [*lines, description, ""] if description else lines
 
 
-def indent_of(item: Item) -> int:
+def indent_of(item: LineOrCode) -> int:
     line = item if isinstance(item, str) else item[0]
     return len(line) - len(line.lstrip(" \t"))
 
 
-def is_blank(item: Item) -> bool:
+def is_blank(item: LineOrCode) -> bool:
     return isinstance(item, str) and not item.strip()
 
 
-def is_list_item(item: Item) -> bool:
+def is_list_item(item: LineOrCode) -> bool:
     line = item if isinstance(item, str) else item[0]
     return _LIST_ITEM.match(line, indent_of(line)) is not None
 
 
-def indented(items: list[Item], margin: str) -> list[Item]:
-    shifted: list[Item] = []
+def indented(items: list[LineOrCode], margin: str) -> list[LineOrCode]:
+    shifted: list[LineOrCode] = []
     for item in items:
         if isinstance(item, str):
             shifted.append(item and margin + item)
@@ -149,13 +153,13 @@ def indented(items: list[Item], margin: str) -> list[Item]:
     return shifted
 
 
-def outdented(item: Item, width: int) -> Item:
+def outdented(item: LineOrCode, width: int) -> LineOrCode:
     if isinstance(item, str):
         return item[min(width, indent_of(item)) :]
     return [line[min(width, indent_of(line)) :] for line in item]
 
 
-def without_indentation(items: list[Item]) -> list[Item]:
+def without_indentation(items: list[LineOrCode]) -> list[LineOrCode]:
     """Inside a component, indentation means something only under a list item."""
     plain = []
     list_indent = None
@@ -167,24 +171,24 @@ def without_indentation(items: list[Item]) -> list[Item]:
     return plain
 
 
-def _is_tab_label(item: Item) -> bool:
+def _is_tab_label(item: LineOrCode) -> bool:
     return isinstance(item, str) and item.startswith(TAB_LABEL.partition("{")[0])
 
 
-def _trimmed(items: list[Item]) -> list[Item]:
+def _trimmed(items: list[LineOrCode]) -> list[LineOrCode]:
     filled = [position for position, item in enumerate(items) if not is_blank(item)]
     return items[filled[0] : filled[-1] + 1] if filled else []
 
 
-def _led_by(label: str, body: list[Item]) -> list[Item]:
+def _led_by(label: str, body: list[LineOrCode]) -> list[LineOrCode]:
     if body and isinstance(body[0], str) and _PARAGRAPH_START.match(body[0]):
         return [f"{label} {body[0]}", *body[1:]]
     return [label, "", *body] if body else [label]
 
 
-def _quoted(items: list[Item]) -> list[Item]:
+def _quoted(items: list[LineOrCode]) -> list[LineOrCode]:
     """Code stays outside the quote marks, so that it can be copied as it is."""
-    quoted: list[Item] = []
+    quoted: list[LineOrCode] = []
     for item in items:
         if not isinstance(item, str):
             if quoted[-1] == ">":

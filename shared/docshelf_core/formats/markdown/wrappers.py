@@ -11,9 +11,9 @@ from docshelf_core.formats.markdown.fences import Fence, opening_fence, split_at
 from docshelf_core.formats.markdown.myst import MystDirective, with_plain_roles
 from docshelf_core.formats.markdown.wrapper_forms import (
     TABS_END,
-    Item,
-    Kind,
+    LineOrCode,
     Wrapper,
+    WrapperKind,
     indent_of,
     indented,
     is_blank,
@@ -87,7 +87,7 @@ class _Open:
     wrapper: Wrapper
     end: str  # The name in its closing tag, or the first of its closing marks.
     margin: str
-    seen: Counter[Kind] = field(default_factory=Counter)  # The wrappers directly inside it.
+    seen: Counter[WrapperKind] = field(default_factory=Counter)  # The wrappers directly inside it.
 
 
 class _Scanner:
@@ -95,12 +95,12 @@ class _Scanner:
 
     def __init__(self, lines: list[str], depth: int) -> None:
         self._lines, self._next, self._depth = lines, 0, depth
-        self._stack = [_Open(Wrapper(Kind.LAYOUT, "", {}), "", "")]
+        self._stack = [_Open(Wrapper(WrapperKind.LAYOUT, "", {}), "", "")]
         self._rest_of_line: str | None = None  # What followed a tag is read as a line of its own.
         self._after_wrapper = False
         self._in_preamble = depth == 0  # Only titles and quotes have come so far.
 
-    def items(self) -> list[Item]:
+    def items(self) -> list[LineOrCode]:
         while self._rest_of_line is not None or self._next < len(self._lines):
             line, self._rest_of_line = self._rest_of_line, None
             if line is None:
@@ -113,7 +113,7 @@ class _Scanner:
         return self._items
 
     @property
-    def _items(self) -> list[Item]:
+    def _items(self) -> list[LineOrCode]:
         return self._stack[-1].wrapper.items
 
     @cached_property
@@ -143,7 +143,7 @@ class _Scanner:
     def _is_role_line(self, line: str) -> bool:
         return "}`" in line and not line.startswith(">") and not self._is_indented_code(line)
 
-    def _add(self, items: list[Item], margin: str = "") -> None:
+    def _add(self, items: list[LineOrCode], margin: str = "") -> None:
         """Add what stands for a wrapper, without piling up blank lines."""
         for item in indented(items, margin) if margin else items:
             if item != "" or (self._items and not is_blank(self._items[-1])):
@@ -271,10 +271,10 @@ class _Scanner:
         is_empty = tag[0].endswith("/>")
         kind = kind_named(name)
         if kind is None and not is_empty and attributes.keys() & {"title", "label"}:
-            kind = Kind.LAYOUT
+            kind = WrapperKind.LAYOUT
         # An empty component of an unknown use may hold its content in its attributes.
-        is_understood = kind is Kind.FIELD or "title" in attributes if is_empty else name in self._endings
-        if kind is None or not is_understood or (name == "Code" and kind is Kind.LAYOUT):
+        is_understood = kind is WrapperKind.FIELD or "title" in attributes if is_empty else name in self._endings
+        if kind is None or not is_understood or (name == "Code" and kind is WrapperKind.LAYOUT):
             return False
         self._next += tag[0].count("\n")
         self._open(Wrapper(kind, name, attributes), name, margin)
@@ -304,10 +304,10 @@ class _Scanner:
         elif tag["end"]:
             if not self._close_through(name) and name != "embed":
                 return False
-        elif kind and name in self._endings and name != "raw":
+        elif kind and name in self._endings:
             first_word = tag["attributes"].strip().strip("\"'")
             if "=" not in first_word:  # Hugo's shortcodes also take a value without a name.
-                attributes = {"type" if kind is Kind.CALLOUT else "name": first_word}
+                attributes = {"type" if kind is WrapperKind.CALLOUT else "name": first_word}
             self._open(Wrapper(kind, name, attributes), name, margin)
         else:
             return False
@@ -337,7 +337,7 @@ class _Scanner:
                 return False
             title = title or name
         title = title[1:-1] if title[:1] + title[-1:] in {"[]", '""'} else title
-        self._open(Wrapper(kind or Kind.LAYOUT, name, {"title": title}), marks[0], margin)
+        self._open(Wrapper(kind or WrapperKind.LAYOUT, name, {"title": title}), marks[0], margin)
         while marks[0] == "/" and re.match(rf"{margin} {{4}}\w+: ", "".join(self._lines[self._next : self._next + 1])):
             self._next += 1  # These are its options.
         return True
@@ -356,9 +356,11 @@ class _Scanner:
         self._next += len(lines)
         lines = list(outdented(lines, min((indent_of(line) for line in lines if line.strip()), default=0)))
         if opening["name"]:
-            self._add_whole(Wrapper(Kind.CALLOUT, opening["name"], {"title": opening["title"] or ""}), lines, margin)
+            self._add_whole(
+                Wrapper(WrapperKind.CALLOUT, opening["name"], {"title": opening["title"] or ""}), lines, margin
+            )
         else:
-            self._add_whole(Wrapper(Kind.TAB, "tab", {"title": opening["tab"]}), lines, margin)
+            self._add_whole(Wrapper(WrapperKind.TAB, "tab", {"title": opening["tab"]}), lines, margin)
             self._end_lone_tabs(margin)
         return True
 
@@ -401,10 +403,10 @@ class _Scanner:
             wrapper.items = [outdented(item, len(closed.margin)) for item in wrapper.items]
         else:
             wrapper.items = without_indentation(wrapper.items)
-        if closed.seen[Kind.TAB] and wrapper.kind is Kind.LAYOUT and not wrapper.attributes.get("title"):
-            wrapper.kind = Kind.TABS
+        if closed.seen[WrapperKind.TAB] and wrapper.kind is WrapperKind.LAYOUT and not wrapper.attributes.get("title"):
+            wrapper.kind = WrapperKind.TABS
         self._add(wrapper.plain(), closed.margin)
-        if wrapper.kind is Kind.TAB and len(self._stack) == 1:
+        if wrapper.kind is WrapperKind.TAB and len(self._stack) == 1:
             self._end_lone_tabs(closed.margin)
         return closed
 

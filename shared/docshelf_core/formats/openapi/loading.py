@@ -20,7 +20,7 @@ _SCALARS = {
     "merge": r"<<",
 }
 
-Table = dict[str, Any]
+JsonObject = dict[str, Any]
 
 
 class _Loader(yaml.CSafeLoader):
@@ -67,12 +67,12 @@ def _check_yaml_size(text: str) -> None:
                 raise UnreadableFile(f"has more than {MAX_VALUES:,} values")
 
 
-def table(value: Any) -> Table:
+def as_object(value: Any) -> JsonObject:
     """A mapping with text for its keys. Anything else is empty, so that one odd value does not lose the rest."""
     return {str(key): item for key, item in value.items()} if isinstance(value, dict) else {}
 
 
-def items(value: Any) -> list[Any]:
+def as_list(value: Any) -> list[Any]:
     return value if isinstance(value, list) else []
 
 
@@ -83,20 +83,20 @@ def text_of(value: Any) -> str:
 class References:
     """Follows `$ref`, in the description and into the files around it."""
 
-    def __init__(self, description: Table, surroundings: Surroundings) -> None:
+    def __init__(self, description: JsonObject, surroundings: Surroundings) -> None:
         self._surroundings = surroundings
         self._files: dict[str, Any] = {"": description}
         self._paths: dict[tuple[str, str], str | None] = {}
         self._homes: dict[int, str] = {}  # The file in which each reference stands, if it is not the main one.
 
-    def resolve(self, value: Any) -> tuple[Table, str]:
+    def resolve(self, value: Any) -> tuple[JsonObject, str]:
         """What a value stands for, and the name under which it was referred to."""
-        name, overrides = "", Table()
+        name, overrides = "", JsonObject()
         for _ in range(_MOST_INDIRECTIONS):
             if not (isinstance(value, dict) and isinstance(value.get("$ref"), str)):
-                return table(value) | overrides, name
+                return as_object(value) | overrides, name
             reference = value["$ref"]
-            overrides = {key: item for key, item in table(value).items() if key != "$ref"} | overrides
+            overrides = {key: item for key, item in as_object(value).items() if key != "$ref"} | overrides
             name = name or re.sub(r"\.(?:ya?ml|json)$", "", unquote(reference).rpartition("/")[2])
             value = self._target(reference, self._homes.get(id(value), ""))
             if value is None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from docshelf_core.formats.markdown.fences import inline_code
-from docshelf_core.formats.openapi.loading import References, Table, items, table, text_of
+from docshelf_core.formats.openapi.loading import JsonObject, References, as_list, as_object, text_of
 
 MAX_FIELDS = 150  # In one list. The outermost fields are always shown, and deeper ones while there is room.
 _DEEPEST = 5
@@ -56,27 +56,27 @@ class SchemaWriter:
         self.shown |= spelled_out
         return _list_lines(fields, "")
 
-    def _merged(self, written: Any) -> tuple[Table, str]:
+    def _merged(self, written: Any) -> tuple[JsonObject, str]:
         """A schema with the parts of its allOf, and its name."""
         schema, name = self._references.resolve(written)
-        parts = list(items(schema.get("allOf")))
+        parts = list(as_list(schema.get("allOf")))
         if not parts:
             return schema, name
         is_alias = len(parts) == 1 and "properties" not in schema
-        properties, required = Table(), list(items(schema.get("required")))
+        properties, required = JsonObject(), list(as_list(schema.get("required")))
         for _ in range(_MOST_PARTS):
             if not parts:
                 break
             part, part_name = self._references.resolve(parts.pop(0))
-            parts[:0] = items(part.get("allOf"))
-            properties |= table(part.get("properties"))
-            required += items(part.get("required"))
+            parts[:0] = as_list(part.get("allOf"))
+            properties |= as_object(part.get("properties"))
+            required += as_list(part.get("required"))
             schema = {key: value for key, value in part.items() if key != "properties"} | schema
             if is_alias:
                 name = name or part_name
-        return schema | {"properties": properties | table(schema.get("properties")), "required": required}, name
+        return schema | {"properties": properties | as_object(schema.get("properties")), "required": required}, name
 
-    def _element(self, schema: Table, name: str) -> tuple[Table, str]:
+    def _element(self, schema: JsonObject, name: str) -> tuple[JsonObject, str]:
         """What an array holds, or what an optional value is when it is not null."""
         for _ in range(_DEEPEST):
             choices = _choices(schema)
@@ -88,25 +88,25 @@ class SchemaWriter:
                 break
         return schema, name
 
-    def _children(self, schema: Table) -> list[Field]:
-        required = set(map(text_of, items(schema.get("required"))))
+    def _children(self, schema: JsonObject) -> list[Field]:
+        required = set(map(text_of, as_list(schema.get("required"))))
         children = []
-        for name, property_schema in table(schema.get("properties")).items():
+        for name, property_schema in as_object(schema.get("properties")).items():
             children.append(Field(inline_code(name), property_schema, ["required"] if name in required else []))
-        if table(schema.get("additionalProperties")):
+        if as_object(schema.get("additionalProperties")):
             children.append(Field("any other key", schema["additionalProperties"]))
         for number, choice in enumerate(_choices(schema), 1):
             children.append(Field(f"Option {number}", choice))
         return children
 
-    def _line(self, current: Field, schema: Table, name: str) -> str:
+    def _line(self, current: Field, schema: JsonObject, name: str) -> str:
         facts = [self._type(schema, name), *current.facts]
         facts += [word for key, word in _FLAGS.items() if schema.get(key) is True]
         for key in ("default", "const", "example", *_LIMITS):
             if key in schema:
                 facts.append(f"{key} {_value(schema[key])}")
         element = self._element(schema, name)[0]
-        values = [_value(each) for each in items(element.get("enum"))[: _MOST_VALUES + 1]]
+        values = [_value(each) for each in as_list(element.get("enum"))[: _MOST_VALUES + 1]]
         if values:
             facts.append("one of " + ", ".join(values[:_MOST_VALUES]) + (", …" if len(values) > _MOST_VALUES else ""))
         description = current.description or text_of(schema.get("description")) or text_of(element.get("description"))
@@ -115,9 +115,11 @@ class SchemaWriter:
             line += f" ({'; '.join(filter(None, facts))})"
         return f"{line}: {' '.join(description.split())}" if description else line
 
-    def _type(self, schema: Table, name: str, depth: int = 0) -> str:
-        kind = " or ".join(text_of(each) or "null" for each in items(schema.get("type"))) or text_of(schema.get("type"))
-        alternatives = items(schema.get("oneOf") or schema.get("anyOf"))
+    def _type(self, schema: JsonObject, name: str, depth: int = 0) -> str:
+        kind = " or ".join(text_of(each) or "null" for each in as_list(schema.get("type"))) or text_of(
+            schema.get("type")
+        )
+        alternatives = as_list(schema.get("oneOf") or schema.get("anyOf"))
         if depth < 2 and "items" in schema:
             return f"array of {self._type(*self._merged(schema['items']), depth + 1) or 'values'}"
         if name:
@@ -143,10 +145,10 @@ def _value(value: Any) -> str:
     return inline_code(value[:_LONGEST_VALUE] if value and isinstance(value, str) else as_json(value, _LONGEST_VALUE))
 
 
-def _choices(schema: Table) -> list[Any]:
+def _choices(schema: JsonObject) -> list[Any]:
     """The alternatives that say more than their type."""
-    alternatives = items(schema.get("oneOf") or schema.get("anyOf"))
-    return [each for each in alternatives if table(each).keys() - {"type", "format", "title"}]
+    alternatives = as_list(schema.get("oneOf") or schema.get("anyOf"))
+    return [each for each in alternatives if as_object(each).keys() - {"type", "format", "title"}]
 
 
 def _list_lines(fields: list[Field], margin: str) -> list[str]:

@@ -13,7 +13,7 @@ from docutils.statemachine import string2lines
 from docshelf_core.formats import sphinx
 from docshelf_core.formats.base import Surroundings
 from docshelf_core.formats.includes import MAX_NESTING, language_of, missing_note, part_by_options
-from docshelf_core.formats.markdown.wrapper_forms import Kind, kind_named
+from docshelf_core.formats.markdown.wrapper_forms import WrapperKind, kind_named
 from docshelf_core.formats.rst.nodes import Anchor, Callout, DefaultLanguage, Described, Role, Tab, Verbatim
 from docshelf_core.formats.rst.objects import ObjectNames, is_object_directive
 
@@ -258,7 +258,7 @@ def _labelled(directive: Directive) -> Nodes:
     if not directive.argument:
         return directive.body()
     label = directive.inline(directive.argument)
-    if kind_named(directive.name) is Kind.TAB:
+    if kind_named(directive.name) is WrapperKind.TAB:
         return [Tab("", nodes.inline("", "", *label), *directive.body())]
     return [nodes.rubric("", "", *label), *directive.body()]
 

@@ -1,9 +1,11 @@
 """docutils' parser, made to accept every role and directive, and to open no file by itself."""
 
 import re
+import time
 from collections.abc import Iterator
 from copy import copy
 from functools import cache
+from itertools import pairwise
 from typing import Any, ClassVar
 
 from docutils import frontend, nodes, utils
@@ -14,16 +16,18 @@ from docshelf_core.formats.base import UnreadableFile
 from docshelf_core.formats.rst.directives import Directive, Directives
 from docshelf_core.formats.rst.nodes import Role, Title
 
+MAX_CPU_SECONDS = 60
 _LONGEST_PARAGRAPH = 10_000  # Characters. A longer one is taken as plain text, since its markup costs their square.
-_LINES_PER_PIECE = 200
+_LINES_PER_PIECE = 500
 _NO_MESSAGES = 5  # This is above every level that docutils reports.
-# A line that no open list, table or literal block can continue over.
-_FRESH_START = re.compile(r"\.\. |([-=~^\"'`#*+])\1{3,}+$")
+_TABLE_BORDER = re.compile(r"=++(?: ++=++)++")
+_NUMBERED_ITEM = re.compile(r"\(?(?:#|\w{1,4})[.)] ")
 
 
 def parse(text: str, directives: Directives) -> nodes.document:
     document = utils.new_document("", _settings())
     document["directives"], document["title_styles"] = directives, []
+    document["deadline"] = time.thread_time() + MAX_CPU_SECONDS
     inliner: Any = states.Inliner()
     inliner.interpreted = _interpreted
     machine = states.RSTStateMachine(_STATE_CLASSES, "Body")
@@ -38,11 +42,13 @@ def parse(text: str, directives: Directives) -> nodes.document:
 
 def _pieces(lines: list[str]) -> Iterator[list[str]]:
     """docutils copies the rest of its input at each list, so a long file is given to it in pieces."""
-    start = 0
-    for number in range(_LINES_PER_PIECE, len(lines) - 1):
-        if number - start < _LINES_PER_PIECE or lines[number - 1] or not lines[number][:1].strip():
+    start, in_table = 0, False
+    for number, (above, line) in enumerate(pairwise(lines), 1):
+        if _TABLE_BORDER.fullmatch(above):  # Such a table may hold blank lines, and one follows its last border.
+            in_table = bool(line)
+        if number - start < _LINES_PER_PIECE or above or in_table or not line[:1].strip():
             continue
-        if _FRESH_START.match(lines[number]) or _FRESH_START.fullmatch(lines[number + 1]):
+        if not (_NUMBERED_ITEM.match(line) or lines[number - 2].endswith("::")):
             yield lines[start:number]
             start = number
     yield lines[start:]
@@ -77,6 +83,8 @@ class _LenientState:
         self.parent += Title(title, "", *self.inline_text(title, line)[0], level=styles.index(style) + 1)
 
     def inline_text(self: Any, text: str, line: int) -> tuple[list[nodes.Node], list[nodes.Node]]:
+        if time.thread_time() > self.document["deadline"]:
+            raise UnreadableFile(f"takes more than {MAX_CPU_SECONDS} seconds to read")
         if len(text) > _LONGEST_PARAGRAPH:
             return [nodes.Text(text)], []
         return self.inliner.parse(text, line, self.memo, self.parent)[0], []

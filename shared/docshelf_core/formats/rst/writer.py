@@ -138,7 +138,7 @@ class Writer:
         outer_level = self._level
         self._level = level = outer_level + 1
         signatures = [inline_code(each) for each in node["signatures"]]
-        self.output.heading(level, node["title"] or signatures[0], node["anchors"])
+        self.output.heading(level, "".join(signatures[:1]) or node["title"], node["anchors"])
         for signature in signatures[1:]:
             self.output.block(signature)
         self.write(node.children)
