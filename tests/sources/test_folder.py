@@ -208,8 +208,7 @@ def test_files_that_cannot_be_read_are_counted():
 
 
 def test_a_read_just_after_an_edit_is_never_old(monkeypatch):
-    monkeypatch.setattr(folder, "_SHORT_WALK_SECONDS", -1)  # The folder is taken to be slow to walk,
-    monkeypatch.setattr(folder, "_REST_PER_WALK", 10**9)  # so its fingerprint would be reused for a long time.
+    monkeypatch.setattr(folder, "_reuse_seconds", lambda cost: 3600)  # As if the folder were very slow to walk.
     docshelf = Docshelf(f"notes={write_folder({'a.md': 'Alpaca', 'b.md': 'Bison'})}")
     docshelf.ok("search_docs", query="alpaca")
     docs = write_folder({"a.md": "Antelope"})

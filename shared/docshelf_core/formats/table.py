@@ -69,9 +69,10 @@ SUFFIXES = tuple(_BY_SUFFIX)
 def suffix_of(name: str) -> str:
     """The suffix by which a file may have a format, in lower case. Empty if there is none."""
     lowered = name.lower()
-    if not lowered.endswith(SUFFIXES):
-        return ""
-    return next(suffix for suffix in SUFFIXES if lowered.endswith(suffix))
+    for suffix in SUFFIXES:
+        if lowered.endswith(suffix):
+            return suffix
+    return ""
 
 
 def format_of(name: str, data: bytes | None = None) -> Format | None:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from docshelf_core.formats.markdown.dates import without_stamp
+from docshelf_core.formats.markdown.dates import without_top_date_note
 from docshelf_core.formats.markdown.fences import opening_fence
 from docshelf_core.packs.chunks import Chunk
 from docshelf_core.packs.layout import PAGE_SHIFT
@@ -119,7 +119,7 @@ def _section(hit: Hit, chunk_id: int | None, reach: int) -> tuple[Chunk, Section
     texts = [without_repeated(each, pack.traits.repeated_lines).text for each in chunks]
     first = chunks[0]
     if not first.anchor and not first.opening:
-        texts[0] = without_stamp(texts[0])
+        texts[0] = without_top_date_note(texts[0])
     elif first.opening and not first.starts_in_code:
         texts[0] = f"{first.opening}\n{texts[0]}"
     start = sum(map(len, texts[: len(before)]))

@@ -28,8 +28,7 @@ from docshelf_core.sources.file_tree.tree import FileTree
 from docshelf_core.sources.spec import ConfiguredSpec, Reach, as_id
 
 SEAL = ".docshelf-seal"  # A deployed copy's file times mean nothing, so this file holds a hash of its contents.
-_REST_PER_WALK = 20  # A fingerprint is reused for this many times what it cost,
-_SHORT_WALK_SECONDS = 0.002  # unless it cost less than this.
+_SHORT_WALK_SECONDS = 0.002
 _SITE_KEYS = {"full_text_url", "allow_hosts", "headers_from_env", "fold_case"}
 _PACKAGE_FILES = ("pyproject.toml", "setup.py", "package.json", "Cargo.toml", "go.mod", "mkdocs.yml", "book.toml")
 
@@ -105,8 +104,7 @@ class FolderSource(Source):
             started_at, cpu_before = time.time(), time.thread_time()
             self._fingerprint, self._fingerprint_time = self._seal or self._walk_digest(), started_at
             cost = time.thread_time() - cpu_before
-            if cost > _SHORT_WALK_SECONDS:
-                self._reuse_until = time.monotonic() + cost * _REST_PER_WALK
+            self._reuse_until = time.monotonic() + _reuse_seconds(cost)
         return self._fingerprint
 
     def fingerprint_time(self) -> float:
@@ -194,7 +192,7 @@ class FolderSource(Source):
             listing = self.tree.listing()
         except SourceError as error:
             return digest(str(error))  # No pack has this fingerprint, so `collect` is called and says why.
-        states = [(file.path, file.state) for file in listing.files]
+        states = sorted(f"{file.path}:{file.state}" for file in listing.files)
         return digest((states, sorted(listing.unread_suffixes.items()), sorted(listing.closed_folders)))
 
     def _differs(self, states: Mapping[str, str]) -> bool:
@@ -206,12 +204,11 @@ class FolderSource(Source):
         return not self._differs(own | pack.routes.get("included", {}).get(path, {}))
 
     def _read_again(self, path: str, address: str) -> Page | None:
-        listing = self.tree.listing()
-        for file in listing.files:
-            if file.path == path:
-                pages = self.tree.read(file, self.tree.directory(listing)).pages
-                return next((page for page in pages if page_key(page.info.url) == page_key(address)), None)
-        return None
+        directory = self.tree.directory(self.tree.listing())
+        if path not in directory.files:
+            return None
+        pages = self.tree.read(directory.files[path], directory).pages
+        return next((page for page in pages if page_key(page.info.url) == page_key(address)), None)
 
     def _nothing_to_read(self, snapshot: Snapshot) -> SourceError:
         reasons = "".join(f". {each.reason}" for each in snapshot.missing)
@@ -222,6 +219,13 @@ class FolderSource(Source):
         if format_of(self._path.name) is None:
             return SourceError(f"Cannot read {self._path}: its suffix is not one of {', '.join(SUFFIXES)}", "file")
         return SourceError(f"The file {self._path} is not a document that can be read{reasons}", "file")
+
+
+def _reuse_seconds(cost: float) -> float:
+    """How long a fingerprint is reused, so that walking a large folder takes only a small share of a server's time."""
+    if cost < _SHORT_WALK_SECONDS:
+        return 0
+    return min(20 * cost, max(0.5, 5 * cost))
 
 
 def _file_of(info: PageInfo, pack: PackView) -> str | None:

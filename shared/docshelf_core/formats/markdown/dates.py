@@ -67,7 +67,7 @@ def may_hold_date_note(text: str) -> bool:
     return any(word in lowered for word in _HINTS)
 
 
-def without_stamp(text: str) -> str:
+def without_top_date_note(text: str) -> str:
     """A page without a note that fills whole lines near its top."""
     note = _NOTE.search(text, 0, _TOP_CHARS) if may_hold_date_note(text[:_TOP_CHARS]) else None
     if note is None:

@@ -76,8 +76,6 @@ class InlineWriter:
 
     def _reference(self, node: nodes.reference) -> str:
         text = self.line(node.children)
-        if node.get("refuri", "").removeprefix("mailto:") == node.astext():
-            return node.astext()
         target: nodes.Element | None = node
         if node.get("anonymous"):
             target = next(self._anonymous, None)

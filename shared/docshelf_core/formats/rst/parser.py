@@ -20,6 +20,7 @@ MAX_CPU_SECONDS = 60
 _LONGEST_PARAGRAPH = 10_000  # Characters. A longer one is taken as plain text, since its markup costs their square.
 _LINES_PER_PIECE = 500
 _NO_MESSAGES = 5  # This is above every level that docutils reports.
+_INLINE_MARKUP = re.compile(r"[`*|_\\]")
 _TABLE_BORDER = re.compile(r"=++(?: ++=++)++")
 _NUMBERED_ITEM = re.compile(r"\(?(?:#|\w{1,4})[.)] ")
 
@@ -30,6 +31,7 @@ def parse(text: str, directives: Directives) -> nodes.document:
     document["deadline"] = time.thread_time() + MAX_CPU_SECONDS
     inliner: Any = states.Inliner()
     inliner.interpreted = _interpreted
+    inliner.implicit_inline = _plain_text  # Its search for bare addresses is slow, and Markdown needs none.
     machine = states.RSTStateMachine(_STATE_CLASSES, "Body")
     try:
         for piece in _pieces(string2lines(text, convert_whitespace=True)):
@@ -67,6 +69,10 @@ def _interpreted(source: str, text: str, role: str, line: int) -> tuple[list[nod
     return [Role(source, content, name=role)], []
 
 
+def _plain_text(text: str, line: int) -> list[nodes.Node]:
+    return [nodes.Text(text)] if text else []
+
+
 class _LenientState:
     """What is changed in each of docutils' states."""
 
@@ -85,7 +91,7 @@ class _LenientState:
     def inline_text(self: Any, text: str, line: int) -> tuple[list[nodes.Node], list[nodes.Node]]:
         if time.thread_time() > self.document["deadline"]:
             raise UnreadableFile(f"takes more than {MAX_CPU_SECONDS} seconds to read")
-        if len(text) > _LONGEST_PARAGRAPH:
+        if len(text) > _LONGEST_PARAGRAPH or not _INLINE_MARKUP.search(text):
             return [nodes.Text(text)], []
         return self.inliner.parse(text, line, self.memo, self.parent)[0], []
 

@@ -30,7 +30,7 @@ MAX_TOTAL_BYTES = 200_000_000
 _NOTICED_SUFFIXES = SUFFIXES + UNREAD_SUFFIXES
 
 _MOSTLY_PICTURES = (".pdf", ".ipynb")  # Their size says little about their text.
-_FIGURE = re.compile(r"(?:^|/)_?(?:images?|img|figures?|figs|logos?|icons)/.*\.pdf$", re.IGNORECASE)
+_FIGURES_FOLDER = re.compile(r"(?:^|/)_?(?:images?|img|figures?|figs|logos?|icons)/", re.IGNORECASE)
 
 
 class DocumentFile(NamedTuple):
@@ -46,9 +46,13 @@ class DocumentFile(NamedTuple):
 class FileListing:
     """What one walk through a tree found."""
 
-    files: list[DocumentFile] = field(default_factory=list)  # In reading order.
+    files: list[DocumentFile] = field(default_factory=list)  # In no order.
     unread_suffixes: Counter[str] = field(default_factory=Counter)  # Of files that look like docs and have no format.
     closed_folders: dict[str, str] = field(default_factory=dict)  # Why each could not be read.
+
+    def in_reading_order(self) -> list[DocumentFile]:
+        """A folder's own page comes before the pages in it."""
+        return sorted(self.files, key=lambda file: (page_path(file.path).split("/"), FORMATS.index(file.format), file))
 
 
 @dataclass(frozen=True)
@@ -102,7 +106,7 @@ def list_files(bounds: TreeBounds) -> FileListing:
         _add_file(listing, bounds.served.name, str(bounds.served), is_named=True)
         return listing
     for path, entry in _walk(bounds, listing):
-        if _FIGURE.search(path):
+        if path.endswith((".pdf", ".PDF")) and _FIGURES_FOLDER.search(path):
             continue
         if not entry.is_symlink() or _leads_to_document(entry, bounds):
             _add_file(listing, path, entry.path)
@@ -111,7 +115,6 @@ def list_files(bounds: TreeBounds) -> FileListing:
     text_files = (file for file in listing.files if not file.path.lower().endswith(_MOSTLY_PICTURES))
     if sum(file.size for file in text_files if file.size <= file.format.max_bytes) > MAX_TOTAL_BYTES:
         raise _too_large(bounds, f"{MAX_TOTAL_BYTES // 10**6} MB of documents")
-    listing.files.sort(key=lambda file: (page_path(file.path).split("/"), FORMATS.index(file.format), file.path))
     return listing
 
 

@@ -30,7 +30,7 @@ class PageDirectory:
 
     def __init__(self, root: str, folder: Path, files: Sequence[DocumentFile]) -> None:
         self.root, self.folder = root, folder
-        self._files = {file.path: file for file in files}
+        self.files = {file.path: file for file in files}
         self.addresses: dict[str, str] = {}
         self.twins: list[str] = []  # The files whose usual address is taken, as guide.mdx is beside guide.md.
         taken = set()
@@ -70,7 +70,7 @@ class PageDirectory:
     def labels(self) -> dict[str, tuple[str, Label]]:
         """Each Sphinx label with its file. The files are read for them only when a page refers to one."""
         labels: dict[str, tuple[str, Label]] = {}
-        for file in self._files.values():
+        for file in self.files.values():
             for label in self._marks_in(file.path)[1]:
                 labels.setdefault(label.name, (file.path, label))
         return labels
@@ -99,7 +99,7 @@ class PageDirectory:
     def _marks_in(self, path: str) -> tuple[str, list[Label]]:
         """A file's title and labels."""
         if path not in self._marks:
-            file, text = self._files[path], ""
+            file, text = self.files[path], ""
             if file.format.has_labels and file.size <= file.format.max_bytes:
                 with suppress(OSError, UnreadableFile):
                     text = decode((self.folder / path).read_bytes())

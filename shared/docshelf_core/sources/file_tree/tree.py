@@ -52,7 +52,7 @@ class FileTree:
         return list_files(self.bounds)
 
     def directory(self, listing: FileListing) -> PageDirectory:
-        return PageDirectory(self.root, self.bounds.folder, listing.files)
+        return PageDirectory(self.root, self.bounds.folder, listing.in_reading_order())
 
     def snapshot(self, job: Job, pack: PackView | None = None) -> Snapshot:
         """All pages, in a list that may be empty, so the files may be deleted afterwards.
@@ -64,7 +64,7 @@ class FileTree:
         previous = PreviousBuild(pack, listing.files, self.bounds, directory) if pack else None
         results: dict[str, FilePages] = {}
         failures: dict[str, SourceError] = {}
-        for done, file in enumerate(listing.files):
+        for done, file in enumerate(directory.files.values()):
             job.check()
             job.progress(done, len(listing.files), f"Reading {self.root}")
             try:
