@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from docshelf_core.build import cache
 from docshelf_core.packs.heads import head_key
 from docshelf_core.packs.indexing import PageIndexer
 from docshelf_core.search.word_index import WordIndex
@@ -104,3 +105,22 @@ def test_an_updated_pack_can_be_merged(folder):
     docshelf.ok("search_docs", query="page")
     assert pack.merged is not None
     assert contents(pack, words, other_packs) == expected
+
+
+@pytest.mark.parametrize("is_own_work", [False, True])
+def test_a_caller_gives_up_an_update_for_its_cost_and_not_for_a_busy_machine(folder, monkeypatch, is_own_work):
+    docshelf, original, spent = Docshelf(folder), PageIndexer.terms, []
+    build(docshelf)
+
+    def slow(*arguments):
+        time.sleep(0.6)
+        if is_own_work:
+            spent.append(0.6)
+        return original(*arguments)
+
+    monkeypatch.setattr(cache, "REFRESH_SECONDS", 0.5)
+    monkeypatch.setattr(PageIndexer, "terms", slow)
+    monkeypatch.setattr(time, "thread_time", lambda: sum(spent))
+    write_folder({"p07.md": text_of("quokka")})
+    text = docshelf.ok("search_docs", query="page mentions quokka").text
+    assert ("being indexed" in text, "mentions quokka." in text) == (is_own_work, not is_own_work)

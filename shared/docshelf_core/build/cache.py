@@ -28,7 +28,8 @@ _BUILDER_START_SECONDS = 10  # A builder that has not begun by then has died.
 _POLL_SECONDS = 0.1
 _LOOK_FOR_VECTORS_SECONDS = 10
 _THREADS = 16
-_QUICK_UPDATE_CHARACTERS = 40_000_000  # A caller updates a smaller pack itself, within `REFRESH_SECONDS`.
+_QUICK_UPDATE_CHARACTERS = 40_000_000  # After an edit, a caller updates a smaller pack itself.
+_UPDATE_SECONDS_WHEN_BUSY = 10
 _REBUILDING = "a newer version is being indexed"
 
 
@@ -206,7 +207,10 @@ class PackCache:
         try:
             if takes_outline and not has_copy and (outline := self._build_outline(source, soon)):
                 return _Attempt(outline, needs_builder=outline.head.partial)
-            new = self._from_builder(source, old, soon) or self._refresh(source, soon)
+            if old and can_update(old) and old.pack.characters < _QUICK_UPDATE_CHARACTERS:
+                new = self._refresh(source, soon, build_job=_with_cpu_limit(job))
+            else:
+                new = self._from_builder(source, soon) or self._refresh(source, soon)
         except OutOfTime as error:
             return _Attempt(self._after_timeout(source, old, error, job), needs_builder=True)
         except (SourceError, StoreError, Busy) as error:
@@ -265,10 +269,9 @@ class PackCache:
             failure = replace(failure, ending="slow")
         self._pack_store.heads.note_failure(source, failure)
 
-    def _from_builder(self, source: Source, old: IndexedSource | None, job: Job) -> IndexedSource | None:
+    def _from_builder(self, source: Source, job: Job) -> IndexedSource | None:
         """Have another process build a large source, so that the memory is given back afterwards."""
-        is_quick_update = old is not None and can_update(old) and old.pack.characters < _QUICK_UPDATE_CHARACTERS
-        if is_quick_update or self._orders is None or self._stores.remote or not source.is_large():
+        if self._orders is None or self._stores.remote or not source.is_large():
             return None
         self.build_later([source])
         # Once the builder has started it holds the lock, and `_refresh` waits for that.
@@ -279,13 +282,13 @@ class PackCache:
             indexed = self.confirm(source, job)
         return indexed
 
-    def _refresh(self, source: Source, job: Job) -> IndexedSource:
+    def _refresh(self, source: Source, job: Job, build_job: Job | None = None) -> IndexedSource:
         with locked(self._stores.locks, build_lock(source), job):
             if confirmed := self.confirm(source, job):
                 return confirmed
             began = time.monotonic()
             try:
-                built = self._builder.build(source, self._held.readable(source), job)
+                built = self._builder.build(source, self._held.readable(source), build_job or job)
             except OutOfTime as error:
                 raise _StillBuilding(str(error)) from error
             assert built is not None
@@ -302,3 +305,18 @@ class PackCache:
     def _situation(self, source: Source) -> object:
         indexed = self._held.in_memory(source)
         return source.fingerprint(), indexed and (indexed.head.pack, indexed.head.checked_at)
+
+
+def _with_cpu_limit(job: Job) -> Job:
+    """A job that ends after `REFRESH_SECONDS` of its own work.
+
+    An update waits for no site. If a busy machine made it give up, a builder would only do the same work again.
+    """
+    ends_at = time.thread_time() + REFRESH_SECONDS
+
+    def progress(done: float, total: float | None, what: str) -> None:
+        if time.thread_time() > ends_at:
+            raise OutOfTime
+        job.progress(done, total, what)
+
+    return replace(job.within(min(_UPDATE_SECONDS_WHEN_BUSY, job.remaining() * 0.8)), progress=progress)
