@@ -35,7 +35,7 @@ def test_it_renews_before_expiry_without_a_download(start, site, cloud):
 
 def test_a_change_reaches_running_functions_before_a_caller_does(start, site, cloud):
     start("BuildFunction").invoke(order())
-    function = start("McpFunction")
+    function = start("McpFunction", NEARLY_AN_HOUR)
     function.call("search_docs", query="route")
     revise(site)
     assert start("WarmUpFunction", NEARLY_AN_HOUR).invoke(WARM_UP)["due"] == ["site"]
@@ -103,7 +103,7 @@ def test_a_long_build_goes_on_where_it_stopped(start, site, cloud):
 
 def test_a_build_that_never_ends_fails_so_that_it_becomes_a_dead_letter(start, site, cloud):
     site.files["*"] = Reply("Slow", delay=60)
-    assert start("BuildFunction").invoke(order(round=12), seconds=1)["errorType"] == "OutOfTime"
+    assert start("BuildFunction").invoke(order(round=12), seconds=1)["errorType"] == "StillBuilding"
     assert cloud.take_orders() == []
 
 

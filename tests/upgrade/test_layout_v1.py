@@ -62,3 +62,14 @@ def test_forgetting_a_source_deletes_what_that_release_stored_of_it():
     assert run("forget", "garden").returncode == 0
     assert places_with("tomatoes") == []
     assert places_with("holidays")
+
+
+def test_until_the_project_is_trusted_only_its_loopback_sites_wait(monkeypatch):
+    with monkeypatch.context() as untrusted:
+        untrusted.delenv("DOCSHELF_TRUSTED")
+        untrusted.setenv("XDG_CONFIG_HOME", str(Path("no grants").absolute()))
+        docshelf = Docshelf()
+        assert "docshelf trust" in docshelf.error("search_docs", query="roses", source="garden")
+        for source in ("handbook", "git"):
+            assert f"+{SOURCES[source][1].format(20)}" in diff_of(docshelf, source)
+    assert "+Give tomatoes 20 litres" in diff_of(Docshelf(), "garden")

@@ -38,7 +38,7 @@ class _Attempt(NamedTuple):
     needs_builder: bool = False
 
 
-class _StillBuilding(OutOfTime):
+class StillBuilding(OutOfTime):
     """The source has changed, and the time ran out in the build and not in the check."""
 
 
@@ -237,7 +237,7 @@ class PackCache:
         self, source: Source, old: IndexedSource | None, error: OutOfTime, job: Job
     ) -> IndexedSource | DocshelfError:
         if old and not old.head.partial:
-            is_changed = isinstance(error, _StillBuilding) or not fits(old)
+            is_changed = isinstance(error, StillBuilding) or not fits(old)
             reason = _REBUILDING if is_changed else f"its site did not confirm it within {REFRESH_SECONDS} seconds"
         else:
             reason = f"{source.id} is still being fetched and indexed; retry shortly"
@@ -290,7 +290,7 @@ class PackCache:
             try:
                 built = self._builder.build(source, self._held.readable(source), build_job or job)
             except OutOfTime as error:
-                raise _StillBuilding(str(error)) from error
+                raise StillBuilding(str(error)) from error
             assert built is not None
             if built.stale:
                 self._note_failure(source, SourceError(built.stale, "unreachable"), began)

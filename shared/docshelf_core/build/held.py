@@ -23,16 +23,15 @@ class HeldPacks:
         self._records, self._pack_store = stores.records, pack_store
         self._renew_seconds = _RENEW_SECONDS_ON_AWS if stores.remote else _RENEW_SECONDS
         self._held: dict[str, IndexedSource] = {}
-        self._read_at: dict[str, object] = {}  # The revision of the roots when each head was last read.
+        self._read_at: dict[str, bytes] = {}  # The revision of the roots when each head was last read.
 
     def latest(self, sources: Sequence[Source]) -> list[IndexedSource | None]:
         """Each source's pack. On a laptop a `sync` in another process shows at once; on AWS only `reload` shows it."""
         revision = self._records.roots_revision()
-        unread = [source for source in sources if self._read_at.get(source.key, self) != revision]
+        unread = [source for source in sources if self._read_at.get(source.key) != revision]
         if unread:
             with suppress(StoreError):
                 self.reload_many(unread)
-                self._read_at.update((source.key, revision) for source in unread)
         return list(map(self.in_memory, sources))
 
     def reload(self, source: Source) -> IndexedSource | None:
@@ -45,7 +44,7 @@ class HeldPacks:
 
     def reload_many(self, sources: Sequence[Source]) -> None:
         """As `reload`, in a few requests however many there are. Raises StoreError."""
-        keys = [head_key(source) for source in sources]
+        keys, revision = [head_key(source) for source in sources], self._records.roots_revision()
         heads = self._pack_store.heads.read_many(keys)
         changed = {}
         for source, key in zip(sources, keys, strict=True):
@@ -56,6 +55,7 @@ class HeldPacks:
         for source, head in changed.items():
             pack = packs.get(head.pack) if head else None
             self._take_up(source, IndexedSource(source, pack, head) if head and pack else None)
+        self._read_at.update((source.key, revision) for source in sources)
 
     def _take_up(self, source: Source, stored: IndexedSource | None) -> IndexedSource | None:
         known = self.readable(source)

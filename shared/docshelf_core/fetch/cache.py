@@ -10,6 +10,7 @@ from typing import NamedTuple
 from weakref import WeakValueDictionary
 
 from docshelf_core import metrics
+from docshelf_core.bounded_cache import BoundedCache
 from docshelf_core.errors import AccessDenied, Busy, DocshelfError, OutOfTime, SourceError, one_line
 from docshelf_core.fetch import policy
 from docshelf_core.fetch.access import Access
@@ -20,7 +21,6 @@ from docshelf_core.fetch.policy import FileRecord, RecentFailure
 from docshelf_core.fetch.response import Moved, Response
 from docshelf_core.fetch.stored import FileStore
 from docshelf_core.job import Job
-from docshelf_core.memory import Memory
 from docshelf_core.store.base import Stores
 
 __all__ = ["FULL_TEXT_BYTES", "PAGE_BYTES", "Cached", "FileRules", "Moved", "PageCache"]
@@ -69,8 +69,8 @@ class PageCache:
     def __init__(self, stores: Stores, fetcher: Fetcher) -> None:
         self._stored = FileStore(stores)
         self._fetcher = fetcher
-        self._copies: Memory[FileCopy] = Memory(MEMORY_BYTES)
-        self._failures: Memory[RecentFailure] = Memory(MOST_FAILURES)
+        self._copies: BoundedCache[FileCopy] = BoundedCache(MEMORY_BYTES)
+        self._failures: BoundedCache[RecentFailure] = BoundedCache(MOST_FAILURES)
         self._guard = threading.Lock()
         self._turns: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
         # Nothing runs on Lambda after the response.
@@ -104,7 +104,7 @@ class PageCache:
 
     def forget(self, owns: Callable[[str], bool]) -> int:
         """Delete every stored file whose address `owns` accepts, whatever credential fetched it. Returns how many."""
-        self._copies, self._failures = Memory(MEMORY_BYTES), Memory(MOST_FAILURES)
+        self._copies, self._failures = BoundedCache(MEMORY_BYTES), BoundedCache(MOST_FAILURES)
         return self._stored.forget(lambda record: owns(record.url) or owns(record.asked_url or record.url))
 
     def stats(self) -> dict[str, int]:

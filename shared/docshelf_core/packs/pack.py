@@ -6,8 +6,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from docshelf_core.bounded_cache import BoundedCache
 from docshelf_core.formats.markdown.document import Document, Heading, Span
-from docshelf_core.memory import Memory
 from docshelf_core.packs import layout
 from docshelf_core.packs.chunks import Chunk
 from docshelf_core.packs.indexing import Traits
@@ -38,7 +38,7 @@ class Pack:
         self.merged = merged  # A merged pack that has a copy of this one. That copy is read in preference.
         self._blob_cache, self._loader = blob_cache, DatabaseLoader(name)
         self._infos: dict[int, PageInfo] = {}
-        self._documents: Memory[Document] = Memory(_DOCUMENT_CHARACTERS)
+        self._documents: BoundedCache[Document] = BoundedCache(_DOCUMENT_CHARACTERS)
         summary = self._meta("summary")
         self.title: str = summary["title"]
         self.tag: int = summary["tag"]  # It marks the source's documents in an index.

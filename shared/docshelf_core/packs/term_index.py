@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import tantivy
 from tantivy import Occur, Query
 
-from docshelf_core.memory import Memory
+from docshelf_core.bounded_cache import BoundedCache
 from docshelf_core.packs import layout
 
 Tags = frozenset[int]  # Packs, by `Pack.tag`.
@@ -41,7 +41,7 @@ class TermIndex:
         index.config_reader("manual")
         self.schema = index.schema
         self._searcher = index.searcher()
-        self._counts: Memory[int] = Memory(_REMEMBERED_COUNTS)
+        self._counts: BoundedCache[int] = BoundedCache(_REMEMBERED_COUNTS)
 
     def _writable(self, folder: Path) -> Path:
         """Tantivy locks a file in the folder even to read, so a read-only one is opened through links."""

@@ -13,8 +13,8 @@ from pathlib import Path
 from typing import Any, Generic, TypeVar
 from weakref import WeakValueDictionary
 
+from docshelf_core.bounded_cache import BoundedCache
 from docshelf_core.errors import StoreError
-from docshelf_core.memory import Memory
 from docshelf_core.store import manifest
 from docshelf_core.store.base import Blobs
 from docshelf_core.store.disk import clear_abandoned, make_private, reporting, scratch
@@ -43,8 +43,8 @@ class BlobCache:
         self._guard = threading.Lock()
         self._unpacking: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
         self._watches: WeakValueDictionary[str, manifest.Watch] = WeakValueDictionary()
-        self._open: Memory[tuple[Any, manifest.Watch]] = Memory(MOST_OPEN_FILES)
-        self._open_with_threads: Memory[tuple[Any, manifest.Watch]] = Memory(MOST_OPEN_WITH_THREADS)
+        self._open: BoundedCache[tuple[Any, manifest.Watch]] = BoundedCache(MOST_OPEN_FILES)
+        self._open_with_threads: BoundedCache[tuple[Any, manifest.Watch]] = BoundedCache(MOST_OPEN_WITH_THREADS)
 
     def folder(self, name: str) -> Path | None:
         """The blob's files, or None if the blob is missing or corrupt."""

@@ -5,11 +5,11 @@ from dataclasses import replace
 from functools import partial
 from urllib.parse import urlsplit
 
+from docshelf_core.bounded_cache import BoundedCache
 from docshelf_core.errors import AccessDenied, BadInput, OutOfTime, SourceError, one_line
 from docshelf_core.fetch.cache import PAGE_BYTES, Cached
 from docshelf_core.formats.markdown.article import read_file
 from docshelf_core.job import Job
-from docshelf_core.memory import Memory
 from docshelf_core.sources.addresses import page_key
 from docshelf_core.sources.base import ABSENT, UNREACHED, LivePage, PackView, Page, PageInfo, listing_in
 from docshelf_core.sources.site.converted import ConvertedPage
@@ -34,7 +34,7 @@ class LiveRead:
         urls: SiteUrls,
         files: SiteFiles,
         newer: NewerPages,
-        prepared: Memory[Page],
+        prepared: BoundedCache[Page],
         pack: PackView | None,
         job: Job,
     ) -> None:

@@ -3,9 +3,9 @@
 import os
 from typing import TYPE_CHECKING
 
+from docshelf_core.bounded_cache import BoundedCache
 from docshelf_core.fetch.cache import Cached, PageCache
 from docshelf_core.job import Job
-from docshelf_core.memory import Memory
 from docshelf_core.sources.base import Check, LivePage, PackView, Page, Routes, Snapshot, Source, digest
 from docshelf_core.sources.site.spec import SiteSpec, site_id
 from docshelf_core.sources.site.urls import INDEX_NAME, SiteUrls, is_full_text
@@ -44,7 +44,7 @@ class SiteSource(Source):
             settings.append([os.environ.get(name, "").strip() for _, name in sorted(spec.headers_from_env.items())])
         self._fingerprint = digest(settings)
         self.key = f"site {self.history_key} {self._fingerprint}"
-        self._prepared: Memory[Page] = Memory(_PREPARED_CHARACTERS)
+        self._prepared: BoundedCache[Page] = BoundedCache(_PREPARED_CHARACTERS)
 
     def fingerprint(self) -> str:
         return self._fingerprint

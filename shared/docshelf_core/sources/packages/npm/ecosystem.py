@@ -7,9 +7,9 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from docshelf_core.bounded_cache import BoundedCache
 from docshelf_core.errors import SourceError
 from docshelf_core.job import Job
-from docshelf_core.memory import Memory
 from docshelf_core.project.manifests.npm import PACKAGE_NAME
 from docshelf_core.project.manifests.npm_locks import Lock, is_exact, is_local, split_name
 from docshelf_core.sources.packages.ecosystem import (
@@ -45,10 +45,10 @@ class Npm(Ecosystem):
     index_advice = "install npm, set `registry` in ~/.npmrc, or set `npm` under [registries] in docshelf.toml"
 
     def __init__(self) -> None:
-        self._projects: Memory[NpmProject] = Memory(16)
-        self._locks: Memory[tuple[FileStates, Lock]] = Memory(16)
-        self._packages: Memory[tuple[FileStates, PackageFolder]] = Memory(2000)
-        self._watched: Memory[tuple[FileStates, list[str]]] = Memory(2000)
+        self._projects: BoundedCache[NpmProject] = BoundedCache(16)
+        self._locks: BoundedCache[tuple[FileStates, Lock]] = BoundedCache(16)
+        self._packages: BoundedCache[tuple[FileStates, PackageFolder]] = BoundedCache(2000)
+        self._watched: BoundedCache[tuple[FileStates, list[str]]] = BoundedCache(2000)
 
     def normalize(self, name: str) -> str | None:
         """Some old packages have capitals in their names, and the registry tells them apart."""

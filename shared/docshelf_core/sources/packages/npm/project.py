@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from docshelf_core.memory import Memory
+from docshelf_core.bounded_cache import BoundedCache
 from docshelf_core.project.manifests import npm
 from docshelf_core.project.manifests.base import Project
 from docshelf_core.project.manifests.npm_locks import LOCK_FILES, Lock, LockEntry, read_lock
@@ -26,7 +26,7 @@ class Requirement(NamedTuple):
 class NpmProject:
     """A project's root, with its workspaces. One that names none has the folders near its root instead."""
 
-    def __init__(self, root: Path, locks: Memory[tuple[FileStates, Lock]]) -> None:
+    def __init__(self, root: Path, locks: BoundedCache[tuple[FileStates, Lock]]) -> None:
         self.root = root
         self._locks = locks
         self._watched = [str(root / name) for name in ("", "package.json", "pnpm-workspace.yaml")]

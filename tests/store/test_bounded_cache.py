@@ -1,8 +1,8 @@
-from docshelf_core.memory import Memory
+from docshelf_core.bounded_cache import BoundedCache
 
 
 def test_the_least_recently_used_goes_first_and_the_newest_stays_however_large():
-    memory = Memory(10)
+    memory = BoundedCache(10)
     memory.put("a", "A", 4)
     memory.put("b", "B", 4)
     memory.get("a")

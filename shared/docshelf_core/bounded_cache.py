@@ -1,4 +1,4 @@
-"""What one process remembers, within a size."""
+"""A cache in memory, within a size."""
 
 import threading
 from collections import OrderedDict
@@ -8,7 +8,7 @@ from typing import Generic, TypeVar
 V = TypeVar("V")
 
 
-class Memory(Generic[V]):
+class BoundedCache(Generic[V]):
     """A cache that threads share. The least recently used value goes first. The newest stays, however large."""
 
     def __init__(self, capacity: int) -> None:
