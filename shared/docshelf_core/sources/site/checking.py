@@ -32,18 +32,12 @@ def check_inputs(before: Mapping[str, str], urls: SiteUrls, inputs: Inputs) -> C
 
     failure = ""
     for batch in (listings, pages):
-        results = inputs.each(batch, inputs.load, "Checking for changes")
-        for url, result in results.items():
-            state = inputs.states[url]
-            if inputs.stopped or inputs.stale:
-                # During an outage, a page that is stale or is no longer stale is not worth a new pack.
-                is_same = state.removesuffix(UNCONFIRMED) == before[url].removesuffix(UNCONFIRMED)
-            else:
-                is_same = state == before[url]
-            if not is_same and state != UNREACHED:
+        for url, result in inputs.each(batch, inputs.load, "Checking for changes").items():
+            if _has_changed(before[url], inputs.states[url], in_outage=bool(inputs.stopped or inputs.stale)):
                 return Check(True, inputs.checked_at, inputs.stale)
             if isinstance(result, SourceError):
-                failure = failure or (str(result) if _was_loaded(before[url]) else "")
+                if _was_loaded(before[url]):
+                    failure = failure or str(result)
             elif robots.is_robots_file(url):
                 inputs.delay = robots.Robots(result.text).delay
             elif sitemap.is_sitemap(url):
@@ -51,6 +45,13 @@ def check_inputs(before: Mapping[str, str], urls: SiteUrls, inputs: Inputs) -> C
     if inputs.stopped and inputs.unconfirmed:
         failure = str(inputs.stopped)
     return Check(False, inputs.checked_at, inputs.stale or failure)
+
+
+def _has_changed(before: str, now: str, *, in_outage: bool) -> bool:
+    """In an outage, a page that has only become stale, or is no longer so, is not worth a new pack."""
+    if in_outage:
+        before, now = before.removesuffix(UNCONFIRMED), now.removesuffix(UNCONFIRMED)
+    return now not in {before, UNREACHED}
 
 
 def _was_loaded(state: str) -> bool:

@@ -15,6 +15,7 @@ from docshelf_core.store.updating import update_record
 
 _PREFIX = "newer-pages/1/"
 _MOST_PAGES = 500
+_MOST_LINES_SOUGHT = 500  # Each costs a pass over the other text.
 _LONGEST_FOOTER = 1500
 _MARKUP = re.compile(r"\]\([^()\n]*+\)|<[^<>\n]*+>|\{%[^{}\n]*+%\}|&#?\w++;|^[ \t>]*+(?:\d++[.)] |```.*|:::.*)", re.M)
 _NOT_WORDS = re.compile(r"[^\w\n]++|_")
@@ -35,7 +36,8 @@ def says_something_else(packed: Document, fetched: Document, description: str) -
     extras = "".join(_lines("\n".join([description, *(one + other for one, other in pairs if not (one and other))])))
     for lines, other_words in ((set(old) - set(new), new_words), (set(new) - set(old), old_words)):
         # A line may only be wrapped differently, or point agents to the llms.txt.
-        if any(line not in other_words and line not in extras and "llmstxt" not in line for line in lines):
+        sample = sorted(lines)[:_MOST_LINES_SOUGHT]
+        if any(line not in other_words and line not in extras and "llmstxt" not in line for line in sample):
             return True
     return False
 
