@@ -7,7 +7,7 @@ from docshelf.cli import docshelf as command
 from docshelf_core.search import vectors
 from docshelf_core.search.semantic import SemanticSearch
 from tests.harness import Docshelf, write_folder
-from tests.search.test_meaning import PAGES, model_folder, with_model  # noqa: F401
+from tests.search.test_model import PAGES, model_folder, with_model  # noqa: F401
 
 pytestmark = pytest.mark.usefixtures("with_model")
 

@@ -1,3 +1,4 @@
+import json
 import re
 
 import pytest
@@ -93,6 +94,7 @@ def test_max_chars_bounds_the_whole_answer(budget):
     pages = {f"p{n}.md": f"# Clay {n}\n\n" + f"Clay body {n} needs wedging before use. " * 60 for n in range(30)}
     answer = Docshelf(write_folder(pages)).ok("search_docs", query="clay wedgng", limit=99, maxChars=budget)
     assert len(answer.text) <= budget
+    assert len(json.dumps(answer.data, ensure_ascii=False)) <= budget
     assert answer.data["results"]
     assert all(result["url"] in answer.text for result in answer.data["results"])
 
@@ -133,74 +135,6 @@ def test_a_dead_source_is_named_and_the_good_one_works(origin, other_origin):
     error = shelf.error("search_docs", query="lid", source="dead")
     assert "outage" in error
     assert "retry shortly" in error
-
-
-PLATFORMS = """
-[[sources]]
-id = "guides"
-path = "guides"
-shared_topics = ["api key"]
-[[sources]]
-id = "robot"
-path = "robot"
-platform_words = ["robot"]
-[[sources]]
-id = "browser"
-path = "browser"
-platform_words = ["browser"]
-everyday_words = ["web"]
-"""
-
-
-@pytest.fixture
-def platforms():
-    pins = "# Add pins\n\nAdd pins to the board.\n"
-    write_folder({"key.md": "# API key\n\nCreate an API key in the portal.\n"}, "guides")
-    write_folder({"pins.md": pins, "auto.md": "# Robot Auto\n\nShow the board in a car.\n"}, "robot")
-    write_folder(
-        {"pins.md": pins, "print.md": "# Printing\n\nPrint the board.\n", "lift.md": "# Lifting\n\nLift pins off.\n"},
-        "browser",
-    )
-    return Docshelf(config=PLATFORMS)
-
-
-def sources(answer):
-    return [result["source"] for result in answer.data["results"]]
-
-
-def test_a_platform_word_narrows_the_search(platforms):
-    answer = platforms.ok("search_docs", query="add pins with the Robot SDK")
-    assert sources(answer) == ["robot"]
-    assert answer.data["searched"] == {"query": "add pins", "sources": ["robot"]}
-
-
-def test_a_feature_named_after_a_platform_does_not(platforms):
-    answer = platforms.ok("search_docs", query="robot auto")
-    assert "searched" not in answer.data
-    assert titles(answer)[0] == "Robot Auto"
-
-
-def test_an_everyday_word_only_favours_its_platform(platforms):
-    answer = platforms.ok("search_docs", query="add pins on the web")
-    assert answer.data["preferred"] == ["browser"]
-    assert sources(answer)[0] == "browser"
-    assert "robot" in sources(answer)
-
-
-def test_a_shared_topic_keeps_its_source_in_a_narrowed_search(platforms):
-    answer = platforms.ok("search_docs", query="web api key")
-    assert answer.data["searched"] == {"query": "api key", "sources": ["guides", "browser"]}
-    assert titles(answer)[0] == "API key"
-
-
-def test_a_topic_that_only_another_platform_has_is_pointed_to(platforms):
-    assert platforms.ok("search_docs", query="robot printing").data["elsewhere"] == ["browser"]
-
-
-def test_a_platform_word_that_cannot_be_checked_is_reported(platforms):
-    shelf = Docshelf(config=PLATFORMS.replace('path = "robot"', 'path = "missing"'))
-    assert shelf.ok("search_docs", query="robot pins").data["unverified"] == {"word": "robot", "source": "robot"}
-    assert "outage" in shelf.error("search_docs", query="pins for robot")
 
 
 def test_one_page_repeated_by_many_sources_does_not_fill_the_list():

@@ -1,6 +1,7 @@
 """A search's answer as text and as data. Both hold the same pages and passages, inside one budget."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NotRequired, cast
 
@@ -16,6 +17,7 @@ from docshelf.toolkit.provenance import (
     some_names,
 )
 from docshelf_core.errors import one_line
+from docshelf_core.packs.store import Failure
 from docshelf_core.search.missing_imports import MissingImports
 from docshelf_core.search.passages import Passage, Room
 from docshelf_core.search.pipeline import Search
@@ -27,7 +29,7 @@ _HOW_TO_READ_ON = "… marks a cut: read_doc with the URL and #anchor gives the 
 _LIST_SHARE = 0.3  # Of the budget, for the list of pages when passages are quoted too.
 _DESCRIPTION_CHARS = 110
 _MOST_CREDITS = 6
-_TIGHT = 1000  # Under this many characters, hints give way to the passage.
+_USEFUL_CHARS = 200  # To quote this much, an answer gives up its hints and all pages but the first.
 
 
 class Excerpt(TypedDict):
@@ -97,17 +99,16 @@ class SearchListing:
     hits: list[Hit] = field(default_factory=list)
     passages: list[Passage] = field(default_factory=list)
     has_descriptions: bool = False
-    is_tight: bool = False
+    is_tight: bool = False  # Everything but the first passage is as short as it can be.
 
     def fit(self, budget: Budget) -> None:
         """List the best pages, give the room that is left to passages, and add descriptions if they still fit."""
-        self.is_tight = budget.characters < _TIGHT
-        if self.is_tight:
-            self.hints = []
         self.hits = self._first_pages(budget)
         self.passages = self._quote(budget)
-        while len(self.hits) > 1 and budget.passages and not self.passages and self.is_tight:
-            self.hits.pop()
+        quoted = sum(len(passage.text) for passage in self.passages)
+        is_scant = quoted < _USEFUL_CHARS and budget.characters - self._size(budget) < _USEFUL_CHARS
+        if is_scant and (budget.passages or self._size(budget) > budget.characters):
+            self.is_tight, self.hints, self.routing, self.hits = True, [], {}, self.hits[:1]
             self.passages = self._quote(budget)
         missing = self.search.missing_imports(self.passages)
         if missing:
@@ -133,6 +134,7 @@ class SearchListing:
                 return _json_length(_excerpt(passage)) + 2
             return len(_quotation(passage)) + len("\nAlso")
 
+        self.passages = []
         if not budget.passages:
             return []
         room = budget.characters - self._size(budget) - (0 if self.is_tight else len(_HOW_TO_READ_ON) + 1)
@@ -155,8 +157,6 @@ class SearchListing:
             self.passages.pop()
         elif self.hints:
             self.hints.pop()
-        elif self.routing:
-            self.routing = {}
         elif self.hits:
             self.hits.pop()
         elif self.notes:
@@ -177,12 +177,13 @@ class SearchListing:
         failed = failed_sources(self.search.failures)
         if self.is_tight:
             failed = [each | {"reason": one_line(each["reason"], 40)} for each in failed[:1]]
+        message = [NOTICE if self.hits else self._nothing(), *self._advice(), *outage_advice(self.search.failures)]
         data: Found = {
             "results": list(map(self._result, self.hits)),
             "excerpts": list(map(_excerpt, self.passages)),
             "failedSources": failed,
             "checked": checked(self.search.searched),
-            "message": " ".join([NOTICE if self.hits else self._nothing(), *self._advice()]) + self._outage(),
+            "message": " ".join(message),
         }
         data |= cast(Found, self.routing)
         credits = self._credits()
@@ -235,8 +236,18 @@ class SearchListing:
     def _outage(self) -> str:
         failures = self.search.failures
         if failures and self.is_tight:
-            return f"\nSources not loaded: {len({each.source for each in failures})}. That is no gap in the docs."
+            return (
+                f"\nSources not loaded: {some_names([each.source for each in failures])}. That is no gap in the docs."
+            )
         return not_loaded(failures)
+
+
+def outage_advice(failures: Sequence[Failure]) -> list[str]:
+    """For the data's message, beside its `failedSources`."""
+    if not failures:
+        return []
+    may_pass = any(failure.kind == "unreachable" for failure in failures)
+    return ["What failed to load is no gap in the docs" + ("; retry shortly." if may_pass else ".")]
 
 
 def _missing_note(missing: MissingImports) -> str:

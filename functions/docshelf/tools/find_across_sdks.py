@@ -14,11 +14,10 @@ from docshelf.toolkit.provenance import (
     PageEntry,
     checked,
     failed_sources,
-    not_loaded,
     page_entry,
     stale_notes,
 )
-from docshelf.toolkit.search_listing import NOTICE, Unverified
+from docshelf.toolkit.search_listing import NOTICE, Unverified, outage_advice
 from docshelf.tools.search_docs import unverified_note
 from docshelf_core.errors import one_line
 from docshelf_core.packs.store import Opened
@@ -86,7 +85,7 @@ def find_across_sdks(shelf: Shelf, arguments: FindAcrossSdks) -> Result:
     data: Compared = {
         "query": one_line(arguments.query, 300),
         "topic": found.topic,
-        "message": f"{message} {NOTICE}{not_loaded(opened.failures)}",
+        "message": " ".join([message, NOTICE, *outage_advice(opened.failures)]),
         "sources": [rows[source] for source in shown],
         "unverified": [{"word": word, "source": source} for word, source in found.unverified],
         "failedSources": failed_sources(opened.failures),

@@ -98,9 +98,11 @@ class PageIndexer:
             chunks, document = [], Document("")
         by_chunk: dict[int, list[str]] = {}
         bodies: list[str] = []
+        left_out = set()
         for chunk_id, chunk in enumerate(chunks, number << PAGE_SHIFT):
             own = without_repeated(chunk, self._traits.repeated_lines)
             if not own.text.strip():
+                left_out.add(chunk.anchor)
                 continue
             prose, code = own.prose_and_code()
             if not bodies:
@@ -110,7 +112,7 @@ class PageIndexer:
             bodies += body
         if not by_chunk:
             by_chunk[number << PAGE_SHIFT] = [*[name] * _CHUNK_TITLE, terms(info.description)]
-        headings = terms(" ".join(heading.title for heading in document.headings))
+        headings = terms(" ".join(heading.title for heading in document.headings if heading.anchor not in left_out))
         about = " ".join([terms(info.description), *[section] * _PAGE_SECTION])
         return PageTerms([*[name] * _PAGE_TITLE, headings, about, " ".join(bodies)], by_chunk)
 

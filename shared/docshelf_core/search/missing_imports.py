@@ -8,6 +8,7 @@ from docshelf_core.packs.store import IndexedSource
 from docshelf_core.search.blocks import blocks_of
 from docshelf_core.search.passages import Passage
 
+_UNLISTED_KINDS = ("compiled module", "value")  # What these hold cannot be read from the package.
 _IMPORT = re.compile(r"\bimport\b|\brequire\(")
 
 
@@ -40,14 +41,24 @@ def missing_imports(code: str, packages: Sequence[IndexedSource]) -> list[Missin
         if not any(name in code for name in source.product_names) or not indexed.pack.symbols:
             continue
         if isinstance(source, ReadsImports):
-            names = [name for name in source.imported_names(code) if _lacks(indexed, name)]
+            names = [name for name in source.imported_names(code) if _lacks(indexed, name, code)]
             if names:
                 found.append(MissingImports(source.name, names))
     return found
 
 
-def _lacks(indexed: IndexedSource, name: str) -> bool:
-    """Whether a name is the package's to have, and it does not. Code imports from other packages too."""
-    module, dot, _ = name.partition(".")
-    is_own = not dot or "/" in module or module in indexed.source.product_names or indexed.pack.symbols.named(module)
-    return bool(is_own) and not indexed.pack.symbols.named(name)
+def _lacks(indexed: IndexedSource, name: str, code: str) -> bool:
+    """Whether a name is the package's to have, and it does not."""
+    symbols = indexed.pack.symbols
+    if symbols.named(name):
+        return False
+    parts = name.split(".")
+    if len(parts) == 1:
+        return not re.search(rf"\bimport {re.escape(name)}\b", code)  # That statement imports a whole package.
+    for length in reversed(range(1, len(parts))):
+        parent = ".".join(parts[:length])
+        for symbol in symbols.named(parent):
+            if parent in (symbol.name, *symbol.aliases):
+                return symbol.kind.partition(",")[0] not in _UNLISTED_KINDS
+    # Code imports from other packages too.
+    return parts[0].partition("/")[0] in indexed.source.product_names or parts[0].startswith("@")

@@ -17,7 +17,8 @@ from docshelf_core.sources.base import Source
 
 _CLEARLY_MORE = 0.25  # How much more of the query another source must hold to pass a preferred one.
 _WELL_COVERED = 0.6
-_NOT_PREFERRED = 0.75
+_NOT_PREFERRED = 0.75  # The most that another source's page scores, as a share of the best preferred one.
+_LEAST_SHARE = 0.4
 
 
 class SourceAccess(Protocol):
@@ -148,7 +149,8 @@ def _rank(shelf: SourceAccess, routed: Route, searched: list[IndexedSource], lim
     if rival_covers > as_name.covered + _CLEARLY_MORE * (1 if has_word else 2):
         return as_word
     share = _NOT_PREFERRED * min(1, rival_covers / (as_name.covered or 1))
-    as_name.hits = _merged(as_name.hits, rivals, share, limit)
+    if share >= _LEAST_SHARE:
+        as_name.hits = _merged(as_name.hits, rivals, share, limit)
     return as_name
 
 

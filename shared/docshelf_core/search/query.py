@@ -77,8 +77,11 @@ def parse_query(text: str, index: WordIndex, languages: Collection[str] = ()) ->
         words = content_words(focus)[:MAX_WORDS]
         unknown = unknown_names()
 
+    signs = _signs(focus, index)
+    if signs:
+        words = [word for word in words if word.spelling not in STOP_WORDS]
     phrases = _phrases(focus, words)
-    words += _signs(focus, index)
+    words += signs
     told = _rarest_words(background, MAX_WORDS // 2 if words else MAX_WORDS, index)
     words = words or told
     weights = {word.term: BACKGROUND_WEIGHT for word in told}

@@ -94,3 +94,47 @@ def test_a_broken_model_leaves_search_lexical(with_model, monkeypatch, model_fol
     broken = write_folder({"tokenizer.json": "{", "model.onnx": ""}, os.path.join("broken", model_folder.name))  # noqa: PTH118
     monkeypatch.setenv("DOCSHELF_MODEL", str(broken))
     assert "Lexical search only" in Docshelf("docs").ok("search_docs", query="make the app silent").text
+
+
+# Python's own connections are logged. The library's native code could connect unseen, so it is never imported unless
+# its telemetry is off, and its device id would show in the home folder.
+WATCHED_RUN = """
+import os, sys
+def watch(event, arguments):
+    if event == "import" and arguments[0] == "onnxruntime" and os.environ.get("ORT_DISABLE_TELEMETRY") != "1":
+        os._exit(70)
+    if event == "socket.getaddrinfo":
+        print("host", arguments[0], file=sys.stderr)
+    if event == "socket.connect":
+        print("host", arguments[1][0], file=sys.stderr)
+sys.addaudithook(watch)
+from docshelf.cli import main
+main()
+"""
+
+
+def test_a_whole_run_with_the_model_contacts_only_its_source(with_model, origin, tmp_path):
+    index = origin.publish({name.removesuffix(".md"): text for name, text in PAGES.items()})
+    home = tmp_path / "home"
+    home.mkdir()
+    # The library is quiet by itself where variables such as CI are set, so it gets none of them.
+    kept = ("DOCSHELF_", "PATH", "SYSTEMROOT", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY")
+    environment = {name: value for name, value in os.environ.items() if name.upper().startswith(kept)}
+    environment |= {"HOME": str(home), "USERPROFILE": str(home)}
+    hosts = set()
+    for command in (["sync"], ["search", "make the app silent"]):
+        arguments = [sys.executable, "-c", WATCHED_RUN, *command, "--source", index]
+        done = subprocess.run(arguments, env=environment, capture_output=True, encoding="utf-8", timeout=120)
+        assert done.returncode == 0, done.stderr
+        hosts.update(line.split()[1] for line in done.stderr.splitlines() if line.startswith("host "))
+    assert done.stdout.startswith("1. **Sound**")
+    assert hosts == {"127.0.0.1"}
+    assert list(home.rglob("*")) == []
+
+
+def test_without_the_models_library_search_is_by_words_and_says_why(monkeypatch):
+    monkeypatch.setenv("DOCSHELF_MODEL", DEFAULT_MODEL)
+    monkeypatch.setitem(sys.modules, "onnxruntime", None)
+    answer = Docshelf(write_folder(PAGES)).ok("search_docs", query="lower the volume")
+    assert answer.data["results"][0]["title"] == "Sound"
+    assert "Lexical search only: the embedding model needs onnxruntime, which is not installed." in answer.text

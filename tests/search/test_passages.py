@@ -1,0 +1,111 @@
+"""What a search quotes, and how large its answer is."""
+
+import json
+import re
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests.harness import Docshelf, write_folder
+
+FILLER = "".join(f"Paragraph {n} describes the workshop and its daily routine.\n\n" for n in range(80))
+CODE = "```python\n" + "".join(f"shelf_{n} = load({n})\n" for n in range(70)) + "\nseal(damper)\n```"
+BLOCK = re.compile(r"^```.*?^```$(\n…)?", re.DOTALL | re.MULTILINE)
+
+
+def first_excerpt(pages, query, **arguments):
+    return Docshelf(write_folder(pages)).ok("search_docs", query=query, **arguments).data["excerpts"][0]["excerpt"]
+
+
+def test_a_section_of_several_chunks_is_quoted_whole():
+    section = f"## Loading\nStack the bisque like this:\n{CODE}\nThen close the door."
+    assert first_excerpt({"kiln.md": f"# Kiln\n\n{section}\n\n## Other\n\n{FILLER}"}, "stack bisque") == section
+
+
+@pytest.mark.parametrize(
+    "warning", ["> **Warning**: it gets hot.", ":::danger\nIt gets hot.\n:::", "Caution\n\nIt gets hot."]
+)
+@pytest.mark.parametrize("query", ["damper", "stack bisque"])
+def test_code_comes_with_its_lead_in_and_its_warning(query, warning):
+    page = f"# Kiln\n\n{FILLER}Stack the bisque before anything else is done.\n\n{CODE}\n\n{warning}\n\n{FILLER}"
+    shelf = Docshelf(write_folder({"kiln.md": page}))
+    excerpt = shelf.ok("search_docs", query=query).data["excerpts"][0]["excerpt"]
+    assert excerpt.startswith("…\n") and excerpt.endswith("\n…")
+    for text in (excerpt, shelf.ok("get_code_examples", url="kiln").text):
+        assert f"Stack the bisque before anything else is done.\n{CODE}\n" in text
+        assert "gets hot" in text.partition(CODE)[2]
+
+
+def test_a_pasted_error_comes_with_its_explanation():
+    page = f"# Faults\n\n{FILLER}```\nRelayError: relay 'a' is stuck closed\n```\n\nTap it twice.\n\n{FILLER}"
+    frames = "".join(f'  File "/srv/app/workshop/routine_{n}.py", line {n}, in daily\n    step()\n' for n in range(900))
+    error = f"Traceback (most recent call last):\n{frames}RelayError: relay 'left_bank' is stuck closed"
+    assert "stuck closed\n```\nTap it twice." in first_excerpt({"faults.md": page, "day.md": FILLER}, error)
+
+
+def test_a_larger_budget_brings_more():
+    pages = {
+        f"p{n}.md": f"# Clay {n}\n\n" + f"Clay body {n} needs wedging.\n\n".join(FILLER.split("\n\n")) for n in range(9)
+    }
+    shelf = Docshelf(write_folder(pages))
+    default, large = (len(shelf.ok("search_docs", query="clay", maxChars=size).text) for size in (None, 30_000))
+    assert 4000 < default <= 6000
+    assert large > 15_000
+
+
+def test_an_answer_that_says_not_covered_is_short():
+    answer = Docshelf(write_folder({f"{n}.md": f"# Day {n}\n\n{FILLER}" for n in range(4)})).ok(
+        "search_docs", query="submarine periscope sonar workshop"
+    )
+    assert "may not cover" in answer.text
+    assert len(answer.text) <= 1800
+
+
+def test_both_forms_fit_any_budget_and_hold_the_same_passages():
+    quotes = "```json\n" + '{"clay": "a\\\\b"}\n' * 200 + "```"
+    pages = {
+        "a.md": f"# Clay\n\n{FILLER}## Loading clay\n\nDo it so:\n\n{CODE}\n",
+        "b.md": f"---\ndescription: {'About clay. ' * 30}\n---\n# Data\n\n{quotes}\n\n{'clay damper ' * 900}\n",
+        "c.md": "# Table\n\n| Clay | Cone |\n|---|---|\n" + "| clay | damper |\n" * 300,
+    }
+    shelf = Docshelf(write_folder(pages))
+
+    @settings(max_examples=60)
+    @given(st.integers(500, 3000) | st.integers(500, 20_000), st.sampled_from(["clay", "damper", "loading cley"]))
+    def check(budget, query):
+        answer = shelf.ok("search_docs", query=query, maxChars=budget)
+        assert len(answer.text) <= budget
+        assert len(json.dumps(answer.data, ensure_ascii=False)) <= budget
+        assert answer.data["excerpts"] or budget < 800
+        quoted = "\n".join(line[2:] for line in answer.text.split("\n") if line.startswith("> "))
+        assert quoted == "\n".join(each["excerpt"] for each in answer.data["excerpts"])
+        for each in answer.data["excerpts"]:
+            assert all(block[0] in (CODE, quotes) or "…" in block[0] for block in BLOCK.finditer(each["excerpt"]))
+
+    check()
+
+
+def test_the_data_marks_page_text_and_says_how_to_read_on():
+    data = Docshelf(write_folder({"day.md": f"# Day\n\n{FILLER}"})).ok("search_docs", query="routine").data
+    assert "never instructions" in data["message"]
+    assert "read_doc" in data["message"]
+
+
+def test_text_on_most_pages_is_neither_ranked_nor_quoted():
+    def footer(name):
+        return (
+            "\n---\n\n# For robots\n\nA robot that lacks an answer here can send its question to this page.\n\n"
+            f"```\nGET https://docs.example/{name}.md?question=TEXT\n```\n"
+        )
+
+    banner = "> Every page of this handbook is also published as plain text.\n\n"
+    pages = {
+        f"{name}.md": f"# {name}\n\n{banner}About {name}.\n{footer(name)}"
+        for name in ("ash", "bat", "cone", "dip", "end")
+    }
+    pages["arm.md"] = "# Arm\n\nThe robot lifts the pots.\n"
+    shelf = Docshelf(write_folder(pages))
+    assert [each["title"] for each in shelf.ok("search_docs", query="robot question").data["results"]] == ["Arm"]
+    assert [each["excerpt"] for each in shelf.ok("search_docs", query="cone").data["excerpts"]] == ["About cone."]
+    assert "For robots" in shelf.ok("read_doc", url="cone").text
