@@ -7,6 +7,7 @@ CORPUS is laid out as <host>/<path> and has the default sources. DynamoDB, S3 an
 """
 
 import argparse
+import asyncio
 import json
 import tempfile
 import time
@@ -21,11 +22,18 @@ from urllib.parse import urljoin
 from benchmarks import inputs
 from benchmarks.corpus import Corpus
 from benchmarks.ways import Stdio
+from docshelf.web.issuer import Issuer
+from docshelf.web.settings import HttpSettings
 from docshelf_core.config.loading import DEFAULTS, load_config
+from docshelf_core.fetch.cache import PageCache
+from docshelf_core.fetch.client import Fetcher
+from docshelf_core.settings import Settings
+from docshelf_core.store.opening import open_stores
 from tests.aws import moto_server
 from tests.deploy.cloud import Cloud
 from tests.deploy.instances import LAYER, Emulated, runtime
-from tests.origin import Reply
+from tests.issuer import FakeIssuer
+from tests.origin import Origin, Reply
 
 BARE_SERVER = """
 from mcp.server import MCPServer
@@ -56,9 +64,10 @@ class Stack:
                 built = builder.invoke({"Records": [{"body": json.dumps({"version": 1, "source": source.id})}]})
                 assert built.get(source.id, "").endswith(" pages"), built
 
-    def cold(self, function, tool, arguments, **variables):
+    def cold(self, function, tool, arguments, token=None, **variables):
         """The emulator starts the runtime at the first event, so both figures include the start."""
         with self.start(function, **variables) as instance:
+            instance.token = token or instance.token
             instance.connect().close()
             began = time.perf_counter()
             instance.call(tool, **arguments)
@@ -121,6 +130,32 @@ def requests(stack, page):
             print(f"| {label}, {function.cpu_ms() - before:.0f} CPU ms | {made} |", flush=True)
 
 
+def sign_in(stack, scratch, runs):
+    """What checking an issuer's token adds: to a cold search, and to each warm request."""
+    with Origin() as origin:
+        issuer = FakeIssuer(origin)
+        for function in SEARCHES:
+            search = partial(stack.cold, function, "search_docs", {"query": BY_WORDS})
+            signed_in = partial(search, issuer.token(), **issuer.variables)
+            signed_in()
+            origin.log.clear()
+            compare({f"{function}, static token": search, f"{function}, issuer's token": signed_in}, runs)
+            print(f"Requests to the issuer: {len(origin.log)}")
+
+        pages = PageCache(open_stores(Settings.load({"DOCSHELF_CACHE_DIR": str(scratch / "keys")})), Fetcher())
+        checker = Issuer(HttpSettings.load(issuer.variables), pages, 3600)
+        tokens = [issuer.token(sub=str(number)) for number in range(200)]
+
+        async def check_each():
+            await checker.user_of(issuer.token())
+            began = time.process_time()
+            for token in tokens:
+                await checker.user_of(token)
+            return (time.process_time() - began) * 1000 / len(tokens)
+
+        print(f"\nA warm check of a new RS256 token: {asyncio.run(check_each()):.2f} CPU ms", flush=True)
+
+
 def stampede(stack, web, instances):
     """A source's full text has changed, and its pack has expired."""
     source, fresh_seconds = stack.sources[1], 30  # long enough that what one instance confirms holds for the others
@@ -167,6 +202,7 @@ def main():
     parser.add_argument("corpus", type=Path)
     parser.add_argument("--runs", type=int, default=7)
     parser.add_argument("--instances", type=int, default=20)
+    parser.add_argument("--only", nargs="+", choices=["starts", "requests", "sign-in", "stampede", "growth"])
     options = parser.parse_args()
     with ExitStack() as running:
         moto_url, web = running.enter_context(moto_server()), running.enter_context(Corpus(options.corpus, delay=0.04))
@@ -180,10 +216,15 @@ def main():
         stack = new_stack(DEFAULTS)
         index = stack.sources[1].url
         page = urljoin(index, inputs.links(web, index)[0][1])
-        starts(stack, page, options.runs)
-        requests(stack, page)
-        stampede(stack, web, options.instances)
-        growth(new_stack, web, scratch, options.runs)
+        parts = {
+            "starts": partial(starts, stack, page, options.runs),
+            "requests": partial(requests, stack, page),
+            "sign-in": partial(sign_in, stack, scratch, options.runs),
+            "stampede": partial(stampede, stack, web, options.instances),
+            "growth": partial(growth, new_stack, web, scratch, options.runs),
+        }
+        for name in options.only or parts:
+            parts[name]()
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """Turns a project's docshelf.toml into the one that is deployed, which cannot rely on the project's files."""
 
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -55,7 +56,10 @@ def _pin_packages(config: Config, project: Path, document: Any, notes: list[str]
             notes.append(f"{package} is left out, since it comes from a path, Git or a workspace.")
         elif not config.registry(ecosystem.name) and _has_own_index(ecosystem, project, name):
             # Asking another index would tell it the name, and might bring a stranger's package.
-            notes.append(f"{package} is left out, since it has an index of its own. Set that in [registries].")
+            raise ConfigError(
+                f"{package} may come from an index that the stack would not ask. "
+                f"In {FILE_NAME}, set `{ecosystem.name}` under [registries] to one index that has all the packages."
+            )
         elif version:
             listed.append(f"{package}@{version}")
         elif in_use and in_use.version:
@@ -91,8 +95,14 @@ def _is_used(ecosystem: Ecosystem, project: Path, name: str) -> bool:
 
 
 def _has_own_index(ecosystem: Ecosystem, project: Path, name: str) -> bool:
-    own, general = ecosystem.indexes(project, name), ecosystem.indexes(None, "")
-    return [index.url for index in own] != [index.url for index in general[:1]]
+    return [index.url for index in ecosystem.indexes(project, name)] != [_deployers_index(ecosystem)]
+
+
+@cache
+def _deployers_index(ecosystem: Ecosystem) -> str | None:
+    """The first HTTPS index in the deployer's own settings."""
+    addresses = (index.url for index in ecosystem.indexes(None, ""))
+    return next((address for address in addresses if address.startswith("https://")), None)
 
 
 def _name_indexes(config: Config, document: Any, notes: list[str]) -> None:
@@ -101,13 +111,12 @@ def _name_indexes(config: Config, document: Any, notes: list[str]) -> None:
         return
     for name in ECOSYSTEMS:
         registry = config.registry(name)
-        addresses = [index.url for index in ecosystem_named(name).indexes(None, "")]
-        addresses = [address for address in addresses if address.startswith("https://")]
+        address = _deployers_index(ecosystem_named(name))
         parameter = f"{name.title()}Registry"
         if registry:
             table = registry.model_dump(exclude_none=True)
-        elif addresses:
-            table = {"url": addresses[0]}
+        elif address:
+            table = {"url": address}
         else:
             notes.append(
                 f"No HTTPS index of {name} is set here. To serve {name} packages, set the parameter {parameter}."

@@ -54,9 +54,11 @@ def test_a_projects_packages_are_deployed_at_the_versions_in_use():
     files = {"package.json": json.dumps({"dependencies": wanted}), ".npmrc": "@own:registry=https://own.example/\n"}
     files |= package_files("kiln", version="1.2.0") | package_files("@own/glaze") | {"requirements.txt": "oven==2.0"}
     write_folder(files, ".")
-    listed = deployed('packages = ["*", "npm:@other/tools@3.0.0"]').packages
-    assert set(listed) == {"pypi:oven@2.0", "npm:kiln@1.2.0", "npm:clay", "npm:@other/tools@3.0.0"}
-    assert "npm:@own/glaze is left out" in deployed.notes and "npm:wheel is left out" in deployed.notes
+    with pytest.raises(DocshelfError, match="npm:@own/glaze may come from an index that the stack would not ask"):
+        deployed("packages = true")
+    listed = deployed('packages = ["*", "npm:@other/tools@3.0.0"]\nregistries.npm = "https://own.example/"').packages
+    pinned = {"pypi:oven@2.0", "npm:kiln@1.2.0", "npm:@own/glaze@1.0.0", "npm:@other/tools@3.0.0"}
+    assert set(listed) == pinned | {"npm:clay"} and "npm:wheel is left out" in deployed.notes
     assert deployed('packages = ["kiln"]').packages == ("npm:kiln@1.2.0",)
 
 

@@ -138,8 +138,8 @@ def test_no_tool_lets_an_anonymous_caller_start_a_build(stack, index):
         "list_docs": {"source": "pypi:kiln@1.0"},
         "get_code_examples": {"url": page},
         "list_recent_updates": {"source": "pypi:kiln@1.0"},
-        "get_changes": {"source": "pypi:kiln@2.0", "toVersion": "1.0"},
-        "search": {"query": "fire", "docset": "pypi:kiln@1.0"},
+        "get_changes": {"source": "pypi:kiln@2.0", "fromVersion": "1.0", "toVersion": "2.0"},
+        "search": {"query": "fire", "docsets": "pypi:kiln@1.0"},
         "read": {"docset": "pypi:kiln@1.0", "path": "README"},
         "toc": {"docset": "pypi:kiln@1.0"},
     }.items():

@@ -1,3 +1,4 @@
+import json
 import time
 from pathlib import Path
 
@@ -7,6 +8,8 @@ from docshelf_core import gaps
 from docshelf_core.gaps import GapLog
 from docshelf_core.settings import Settings
 from docshelf_core.store.opening import open_stores
+from tests.harness import run
+from tests.web.conftest import BEARER, TOKEN
 
 
 @pytest.fixture
@@ -43,3 +46,23 @@ def test_old_days_are_deleted(monkeypatch):
     assert counts(log) == {"all": {"new": 2}}
     assert len(stores.records.keys("transient/gaps/")) == 2
     assert GapLog(stores, Path("another project")).by_source() == []
+
+
+def test_unanswered_searches_are_kept_only_when_asked_for_and_shown_only_to_the_operator(web):
+    def search(query):
+        assert http.get("/tools/search_docs", params={"query": query, "source": "docs"}).status_code == 200
+
+    http = web(DOCSHELF_PUBLIC="true", DOCSHELF_TOKEN=TOKEN)
+    search("submarine periscope")
+    assert http.get("/gaps", headers=BEARER).json() == {"recording": False, "sources": []}
+    assert "record_gaps = true" in run("gaps").stdout
+
+    Path("docshelf.toml").write_text("record_gaps = true")
+    for query in ("airship mooring", "Airship  mooring", "ferry tickets", "ferry helipad refuelling"):
+        search(query)
+    assert http.get("/gaps").status_code == 401
+    (group,) = http.get("/gaps", headers=BEARER).json()["sources"]
+    assert (group["source"], group["searches"]) == ("docs", 3)
+    assert [gap["query"] for gap in group["gaps"]] == ["airship mooring", "ferry helipad refuelling"]
+    assert json.loads(run("gaps", "--json").stdout)["sources"] == [group]
+    assert "docs: 3 unanswered" in run("gaps").stdout

@@ -66,14 +66,15 @@ class PackageFinder(Finder):
         parts = _NAME.fullmatch(name.strip())
         if parts is None:
             return None
-        if parts["ecosystem"]:
-            return self.package(*_with_ecosystem(parts), job)
-        wanted = self._in_project(parts)
+        wanted = _with_ecosystem(parts) if parts["ecosystem"] else self._in_project(parts)
         if wanted is None:
             return None
-        for each in self._listed_names()[0]:
+        # A version in the configuration is the one in use. On AWS nothing else can say which that is.
+        for each in reversed(self._listed_names()[0]):
             if (each.ecosystem, each.name) == (wanted.ecosystem, wanted.name):
                 return self.package(each.ecosystem, each.name, wanted.version or each.version, job)
+        if parts["ecosystem"]:
+            return self.package(*wanted, job)
         installed = self._installed(wanted)
         if installed is None:
             raise BadInput(f'{wanted} is not installed. Name the source "{wanted}" to let docshelf download it')
