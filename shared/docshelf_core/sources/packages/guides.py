@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
+from urllib.parse import quote
 
 from docshelf_core.errors import OutOfTime, SourceError
 from docshelf_core.formats.base import UnreadableFile
@@ -50,10 +51,11 @@ class Guides:
     def add_bundled(self, contents: PackageContents) -> None:
         if contents.readme:
             self._add_text("README", contents.readme.encode(errors="replace"), contents.readme_suffix)
+        names = [folder.name for folder in contents.guides]
         for position, folder in enumerate(contents.guides):
+            name = folder.name if names.count(folder.name) == 1 else f"{folder.parent.name}-{folder.name}"
             is_whole_package = position == 0 and not contents.readme
-            prefix = "" if is_whole_package else f"guides/{folder.name.lstrip('.')}/"
-            self._add_tree(folder, prefix, folder, _NOT_GUIDES)
+            self._add_tree(folder, "" if is_whole_package else f"guides/{quote(name.lstrip('.'))}/", folder, _NOT_GUIDES)
 
     def add_source_archive(self, top: Path) -> None:
         """The manual and the changelog of an unpacked sdist."""
@@ -110,8 +112,10 @@ def manual_folder(top: Path) -> Path | None:
     for name in _MANUAL_FOLDERS:
         folder = top / name
         if folder.is_dir():
-            configured = [*folder.glob("conf.py"), *sorted(folder.glob("*/conf.py"))]
-            candidates = [folder / "en" / "docs", folder / "en", *(file.parent for file in configured), folder]
+            # Beside the manual there may be a smaller site, such as one of proposals.
+            sites = [file.parent for file in (*folder.glob("conf.py"), *folder.glob("*/conf.py"))]
+            sites.sort(key=lambda site: sum(1 for _ in site.rglob("*")), reverse=True)
+            candidates = [folder / "en" / "docs", folder / "en", *sites, folder]
             return next(candidate for candidate in candidates if candidate.is_dir())
     return None
 

@@ -4,6 +4,7 @@ A docstring is rarely valid reStructuredText, and a package has megabytes of the
 """
 
 import re
+from functools import cached_property
 from textwrap import dedent
 
 from docshelf_core.formats.markdown.fences import Fence, fenced, opening_fence
@@ -14,6 +15,7 @@ _DIRECTIVE = re.compile(r"\.\. ++([\w:-]+?) ?::(?: ++(.*))?")
 _ADMONITION = re.compile(r"(?:!!!|\?\?\?\+?) ++([\w-]++) *+(.*)")
 _OPTION = re.compile(r":[\w-]++:(?: .*)?")
 _FIELD = re.compile(r":(\w++)(?: ++((?:[^:`]|:\w++:`[^`]*+`)++))?:(?: ++(.*))?")
+_TYPE_FIELD = re.compile(r"^:(?:var)?type ([^:\n]++):(.*+(?:\n .*+)*+)", re.MULTILINE)
 _NUMPY_ENTRY = re.compile(r"((?:\\?\*){0,2}[\w.]++(?:, ?(?:\\?\*){0,2}[\w.]++)*+)(?: ?: ?(.*))?")
 _GOOGLE_ENTRY = re.compile(r"(\*{0,2}[\w.]++)(?: ?\((.*?)\))?:(?: ++(.*))?")
 _ROLE = re.compile(r"(?<![\w`]):((?:[\w-]++:)++)`([^`]++)`")
@@ -54,6 +56,17 @@ class _Converter:
         self._position = 0
         self._output: list[str] = []
         self._paragraph: list[str] = []
+
+    @cached_property
+    def _types(self) -> dict[str, str]:
+        """The `:type name:` fields, each of which joins the item of its parameter."""
+        fields = _TYPE_FIELD.findall("\n".join(self._lines))
+        return {name.replace("\\", ""): " ".join(text.split()) for name, text in fields}
+
+    @cached_property
+    def _described(self) -> set[str]:
+        fields = filter(None, map(_FIELD.fullmatch, self._lines))
+        return {(field[2] or "").replace("\\", "") for field in fields if field[1] in _NAMED_FIELDS}
 
     def convert(self) -> list[str]:
         if self._depth > _DEEPEST:
@@ -133,9 +146,10 @@ class _Converter:
         argument = argument.replace("\\", "").strip()
         if name in _NAMED_FIELDS and argument:
             kind, _, parameter = argument.rpartition(" ")
-            lead = _item_lead(parameter, kind)
-        elif name in {"type", "vartype"}:
-            lead = f"- Type of `{argument}`:"
+            lead = _item_lead(parameter, kind or self._types.get(parameter, ""))
+        elif name in {"type", "vartype"} and argument in self._described:
+            self._take_indented()
+            return
         elif name == "meta":
             return
         else:

@@ -126,7 +126,7 @@ def _contents(distribution: Distribution, add_root: Callable[[str], Path | None]
     from docshelf_core.sources.packages.pypi.reader import read_api
 
     exports, gaps = read_api(distribution.modules(), distribution.roots, add_root, job)
-    if not exports:
+    if not exports and not gaps:
         gaps.append("It has no public Python source or stubs, so its API is not described.")
     readme, suffix = distribution.readme()
     guides = distribution.guide_folders()

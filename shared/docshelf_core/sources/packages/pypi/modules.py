@@ -66,6 +66,7 @@ class Modules:
         self._compiled: dict[Path, list[str]] = {}
         self._same_as: dict[Named, Named] = {}
         self._members: dict[tuple[Scope, str], Target | None] = {}
+        self._classes: dict[Variable, Class | None] = {}
         self._bases: dict[Class, list[Class]] = {}
         self._exports: dict[Module, list[str]] = {}
 
@@ -127,11 +128,13 @@ class Modules:
 
     def class_of(self, variable: Variable) -> Class | None:
         """The class that a variable is an instance of, or that it names with type arguments: `Base = Model[int]`."""
-        for dotted in (variable.instance_of, variable.value.partition("[")[0] if "[" in variable.value else ""):
-            target = self.lookup(variable.scope, dotted) if dotted else None
-            if isinstance(target, Class):
-                return target
-        return None
+        if variable not in self._classes:
+            self._classes[variable] = None  # This ends a circle such as `name = name.strip()`.
+            generic, bracket, _ = variable.value.partition("[")
+            names = filter(None, [variable.instance_of, bracket and generic])
+            targets = (self.lookup(variable.scope, dotted) for dotted in names)
+            self._classes[variable] = next((target for target in targets if isinstance(target, Class)), None)
+        return self._classes[variable]
 
     def bases(self, declared: Class) -> list[Class]:
         """The base classes that can be read."""

@@ -45,9 +45,12 @@ def read_api(
         owned.update(".".join(parts[: depth + 1]) for depth in range(len(parts)))
     modules = Modules(roots, add_root, job)
     walk = PublicNames(modules, sorted(name for name in owned if "." not in name), owned.__contains__)
-    names = list(walk)
-    _apply_assigned_docs(modules, owned)
-    exports = _Definitions(modules, owned).exports(names)
+    try:
+        names = list(walk)
+        _apply_assigned_docs(modules, owned)
+        exports = _Definitions(modules, owned).exports(names)
+    except RecursionError:
+        return [], ["Its API is not described: a chain of imports or base classes is too long to follow."]
     notes = []
     if walk.unread:
         limit = f"{MAX_SOURCE_BYTES // 10**6} MB of code"
