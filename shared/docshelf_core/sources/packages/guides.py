@@ -55,7 +55,9 @@ class Guides:
         for position, folder in enumerate(contents.guides):
             name = folder.name if names.count(folder.name) == 1 else f"{folder.parent.name}-{folder.name}"
             is_whole_package = position == 0 and not contents.readme
-            self._add_tree(folder, "" if is_whole_package else f"guides/{quote(name.lstrip('.'))}/", folder, _NOT_GUIDES)
+            self._add_tree(
+                folder, "" if is_whole_package else f"guides/{quote(name.lstrip('.'))}/", folder, _NOT_GUIDES
+            )
 
     def add_source_archive(self, top: Path) -> None:
         """The manual and the changelog of an unpacked sdist."""

@@ -3,7 +3,7 @@
 import csv
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 from urllib.parse import urlsplit
@@ -68,15 +68,11 @@ class Distribution:
 
     def modules(self) -> list[str]:
         """The dotted names of its modules."""
-        names = []
-        for _, path in self.files():
-            stem = path.partition(".")[0]
-            if "/" in path[len(stem) :]:  # It lies in a folder such as numpy.libs.
-                continue
-            name = stem.removesuffix("/__init__").replace("-stubs", "", 1).replace("/", ".")
-            if path.endswith(_CODE_SUFFIXES) and all(map(str.isidentifier, name.split("."))):
-                names.append(name)
-        return names
+        return _module_names(path for _, path in self.files())
+
+    def namesake_modules(self, root: Path) -> list[str]:
+        """For a distribution that has no code and only requires another: the package of its name in a folder."""
+        return _module_names(_walk(root, self.metadata.name.replace("-", "_")))
 
     def guide_folders(self) -> list[Path]:
         """The outermost folders of its own that hold documents. A tree skips hidden folders, so each is one itself."""
@@ -149,6 +145,17 @@ class Distribution:
             return named
         packages = [entry for entry in entries if entry.isidentifier() and entry not in _NOT_PACKAGES]
         return [entry for entry in packages if root.name == "src" or (root / entry / "__init__.py").is_file()]
+
+
+def _module_names(paths: Iterable[str]) -> list[str]:
+    names = []
+    for path in paths:
+        stem, _, suffixes = path.partition(".")
+        name = stem.removesuffix("/__init__").replace("-stubs", "", 1).replace("/", ".")
+        # A slash after the first dot means a folder such as numpy.libs.
+        if path.endswith(_CODE_SUFFIXES) and "/" not in suffixes and all(map(str.isidentifier, name.split("."))):
+            names.append(name)
+    return names
 
 
 def _source_roots(project: Path) -> list[Path]:

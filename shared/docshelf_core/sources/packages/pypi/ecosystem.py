@@ -125,7 +125,11 @@ class PyPI(Ecosystem):
 def _contents(distribution: Distribution, add_root: Callable[[str], Path | None], job: Job) -> PackageContents:
     from docshelf_core.sources.packages.pypi.reader import read_api
 
-    exports, gaps = read_api(distribution.modules(), distribution.roots, add_root, job)
+    modules, roots = distribution.modules(), distribution.roots
+    if not modules:
+        roots = [add_root(distribution.metadata.name.replace("-", "_")) or roots[-1]]
+        modules = distribution.namesake_modules(roots[0])
+    exports, gaps = read_api(modules, roots, add_root, job)
     if not exports and not gaps:
         gaps.append("It has no public Python source or stubs, so its API is not described.")
     readme, suffix = distribution.readme()
