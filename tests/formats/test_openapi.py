@@ -94,6 +94,11 @@ def test_each_operation_is_a_page(tmp_path, name, text):
     ]
 
 
+def test_an_operation_does_not_take_a_files_address(tmp_path):
+    pages = documents(tmp_path, {"api.yaml": API, "api/saveBoat.md": "Notes"})
+    assert (pages["api/saveBoat"].text, pages["api/saveBoat~"].text) == ("Notes\n", SAVE)
+
+
 def test_alone_it_is_one_page():
     conversion = format_of("api.yaml").convert(API.encode())
     assert "## Save a boat {#saveBoat}" in conversion.markdown

@@ -202,6 +202,11 @@ def test_a_single_file_is_a_source():
     assert "At noon" in docshelf.ok("read_doc", url="folder://tide-table/Tide%20table.rst").text
 
 
+def test_a_named_text_file_is_markdown_unless_it_is_restructuredtext(tmp_path):
+    write(tmp_path, {"notes.txt": "# Tides\n\n```sh\nebb\n```\n"})
+    assert texts(FolderSource(FolderSpec(path=tmp_path / "notes.txt"))) == {"/notes": "# Tides\n\n```sh\nebb\n```\n"}
+
+
 def test_files_that_cannot_be_read_are_counted():
     docshelf = Docshelf(f"notes={write_folder({'a.md': 'Text', 'b.adoc': '', 'c.ADOC': '', 'd.docx': ''})}")
     assert "2 .adoc, 1 .docx" in docshelf.ok("list_docs", source="notes").text
@@ -226,6 +231,8 @@ def test_an_edit_to_an_included_file_shows():
     for word in ("alpaca", "antelope"):
         write_folder({"code.py": word})
         assert "folder://notes/a" in docshelf.ok("search_docs", query=word).text
+    write_folder({".gitignore": "code.py"})
+    assert "Missing include" in docshelf.ok("read_doc", url="folder://notes/a").text
 
 
 class PackOf:

@@ -50,9 +50,10 @@ _RST_SIGNS = re.compile(
 _OPENAPI_SIGNS = re.compile(
     rb"""(?:openapi|swagger)["']?\s*+:\s*+["']?[23]\b|\A\W{0,20}+components["']?\s*+:(?s:.*)schemas?\b"""
 )
+MARKDOWN = Format("Markdown", (".md", ".mdx", ".markdown", ".qmd", ".rmd"), "markdown.file:convert", has_labels=True)
 # Where two files have one address, the one whose format comes first here keeps it.
 FORMATS = (
-    Format("Markdown", (".md", ".mdx", ".markdown", ".qmd", ".rmd"), "markdown.file:convert", has_labels=True),
+    MARKDOWN,
     Format("reStructuredText", (".rst", ".rst.txt"), "rst.convert:convert", 5_000_000, has_labels=True),
     Format("reStructuredText", (".txt",), "rst.convert:convert", 5_000_000, _RST_SIGNS, has_labels=True),
     Format("notebook", (".ipynb",), "notebook:convert", 50_000_000),

@@ -5,7 +5,6 @@ import os
 import re
 import shutil
 import time
-from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, ClassVar
@@ -18,12 +17,13 @@ from docshelf_core.formats.table import SUFFIXES, format_of, suffix_of
 from docshelf_core.job import Job
 from docshelf_core.options import OneOrMany
 from docshelf_core.sources.addresses import page_key
-from docshelf_core.sources.base import ABSENT, LivePage, PackView, Page, PageInfo, Routes, Snapshot, Source, digest
+from docshelf_core.sources.base import LivePage, PackView, Page, PageInfo, Routes, Snapshot, Source, digest
 from docshelf_core.sources.context import SourceContext
 from docshelf_core.sources.file_tree.addresses import addresses_for, path_in_tree
 from docshelf_core.sources.file_tree.ignoring import invalid_patterns
+from docshelf_core.sources.file_tree.includes import any_has_changed, was_included
+from docshelf_core.sources.file_tree.listing import current_state
 from docshelf_core.sources.file_tree.previous import INCLUDED_PREFIX
-from docshelf_core.sources.file_tree.references import included_state
 from docshelf_core.sources.file_tree.tree import FileTree
 from docshelf_core.sources.spec import ConfiguredSpec, Reach, as_id
 
@@ -115,7 +115,7 @@ class FolderSource(Source):
         states: dict[str, str] = {}
         for own in pack.routes.get("included", {}).values():
             states |= own
-        return not self._seal and self._differs(states)
+        return not self._seal and any_has_changed(self.tree.bounds, states)
 
     def collect(self, job: Job) -> Snapshot:
         return self._finished(self.tree.snapshot(job))
@@ -166,7 +166,7 @@ class FolderSource(Source):
         bounds = self.tree.bounds
         files = set()
         for path, state in self.collect(Job.lasting(3600, 0)).inputs.items():
-            if state != ABSENT:
+            if was_included(state):
                 is_included = path.startswith(INCLUDED_PREFIX)
                 files.add(bounds.boundary / path[1:] if is_included else bounds.folder / path)
         top = Path(os.path.commonpath([bounds.folder, *files]))
@@ -195,13 +195,12 @@ class FolderSource(Source):
         states = sorted(f"{file.path}:{file.state}" for file in listing.files)
         return digest((states, sorted(listing.unread_suffixes.items()), sorted(listing.closed_folders)))
 
-    def _differs(self, states: Mapping[str, str]) -> bool:
-        return any(included_state(self.tree.bounds, path) != state for path, state in states.items())
-
     def _is_unchanged(self, path: str, pack: PackView) -> bool:
         bounds = self.tree.bounds
-        own = {(bounds.folder / path).relative_to(bounds.boundary).as_posix(): pack.inputs[path]}
-        return not self._differs(own | pack.routes.get("included", {}).get(path, {}))
+        file = bounds.folder / path
+        if current_state(str(file)) != pack.inputs[path] or not bounds.allows(file):
+            return False
+        return not any_has_changed(bounds, pack.routes.get("included", {}).get(path, {}))
 
     def _read_again(self, path: str, address: str) -> Page | None:
         directory = self.tree.directory(self.tree.listing())

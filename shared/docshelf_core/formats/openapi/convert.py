@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
+from unicodedata import normalize
 
 from docshelf_core.formats.base import Conversion, DescribedName, Surroundings, UnreadableFile, decode
 from docshelf_core.formats.markdown.fences import fenced, inline_code
@@ -39,7 +40,7 @@ def convert(data: bytes, surroundings: Surroundings) -> Conversion | None:
     links_by_tag: dict[str, list[str]] = {}
     length = 0
     for operation in writer.operations():
-        name = _free_name(operation.id or operation.request_line.lower(), texts)
+        name = _free_name(operation, texts)
         texts[name] = writer.operation(operation, "#" if has_subpages else "##", name)
         length += len(texts[name])
         if length > MAX_CHARS or len(texts) > MAX_OPERATIONS:
@@ -55,7 +56,10 @@ def convert(data: bytes, surroundings: Surroundings) -> Conversion | None:
     return Conversion("\n".join([overview, *texts.values()]), names)
 
 
-def _free_name(wanted: str, taken: dict[str, str]) -> str:
+def _free_name(operation: _Operation, taken: dict[str, str]) -> str:
+    wanted = normalize("NFKC", operation.id)
+    if not (wanted and wanted.isascii()):
+        wanted = operation.request_line.lower()
     name = re.sub(r"\W+", "-", wanted, flags=re.ASCII).strip("-")[:100] or "operation"
     # In an address, "index" stands for the page above.
     while name in taken or name.lower() == "index":

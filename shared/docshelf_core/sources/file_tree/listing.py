@@ -11,7 +11,17 @@ from pathlib import Path
 from typing import NamedTuple
 
 from docshelf_core.errors import SourceError
-from docshelf_core.formats.table import FORMATS, HEAD_BYTES, SUFFIXES, UNREAD_SUFFIXES, Format, format_of
+from docshelf_core.formats.table import (
+    FORMATS,
+    HEAD_BYTES,
+    MARKDOWN,
+    SUFFIXES,
+    UNREAD_SUFFIXES,
+    Format,
+    format_of,
+    suffix_of,
+)
+from docshelf_core.sources.base import ABSENT
 from docshelf_core.sources.file_tree.addresses import page_path
 from docshelf_core.sources.file_tree.ignoring import (
     IGNORE_FILE,
@@ -99,6 +109,15 @@ def file_state(status: os.stat_result) -> str:
     return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
 
 
+def current_state(location: str) -> str:
+    """A file's state, or `ABSENT` if it is not a regular file."""
+    try:
+        status = os.stat(location)  # noqa: PTH116
+    except (OSError, ValueError):
+        return ABSENT
+    return file_state(status) if stat.S_ISREG(status.st_mode) else ABSENT
+
+
 def list_files(bounds: TreeBounds) -> FileListing:
     """Raises SourceError if the tree cannot be read at all, or is past a limit."""
     listing = FileListing()
@@ -165,8 +184,13 @@ def _add_file(listing: FileListing, path: str, location: str, is_named: bool = F
     found, state = format_of(path), file_state(status)
     if found is None:
         listing.unread_suffixes[Path(path).suffix.lower()] += 1
-    elif is_named or not found.signature or _has_signature(location, state):
-        listing.files.append(DocumentFile(path, status.st_size, state, found))
+        return
+    if found.signature and not _has_signature(location, state):
+        if not is_named:
+            return
+        if suffix_of(path) == ".txt":
+            found = MARKDOWN
+    listing.files.append(DocumentFile(path, status.st_size, state, found))
 
 
 @lru_cache(2 * MAX_FILES)

@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 
 from docshelf_core.sources.base import PackView, Page, Symbol
 from docshelf_core.sources.file_tree.addresses import page_path
+from docshelf_core.sources.file_tree.includes import any_has_changed
 from docshelf_core.sources.file_tree.listing import DocumentFile, TreeBounds
-from docshelf_core.sources.file_tree.references import FOLDER_PAGES, PageDirectory, included_state
+from docshelf_core.sources.file_tree.references import FOLDER_PAGES, PageDirectory
 
 INCLUDED_PREFIX = "/"  # In a snapshot's inputs, it comes before an included file's path from the boundary.
 _MOST_NEW_NAMES = 20  # Looking for more of them in every page would cost as much as reading the pages again.
@@ -63,7 +64,7 @@ class PreviousBuild:
     def unchanged(self, path: str) -> FilePages | None:
         """A file's pages from the pack, or None if reading it might now give others."""
         included = self._routes.get("included", {}).get(path, {})
-        if path in self._outdated or any(included_state(self._bounds, each) != included[each] for each in included):
+        if path in self._outdated or any_has_changed(self._bounds, included):
             return None
         pages = []
         for address in (self._directory.addresses[path], *self._routes.get("subpages", {}).get(path, ())):

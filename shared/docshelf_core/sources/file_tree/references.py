@@ -1,6 +1,5 @@
 """How a page reaches the rest of its tree: links, labels and includes."""
 
-import os
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
@@ -13,36 +12,34 @@ from docshelf_core.formats.base import IncludedFile, Link, Surroundings, Unreada
 from docshelf_core.formats.labels import Label, first_title, labels_in
 from docshelf_core.formats.table import suffix_of
 from docshelf_core.sources.addresses import page_key
-from docshelf_core.sources.base import ABSENT, digest
+from docshelf_core.sources.base import digest
 from docshelf_core.sources.file_tree.addresses import SCHEME, TWIN_MARK, address_of, page_path
-from docshelf_core.sources.file_tree.listing import MAX_TOTAL_BYTES, DocumentFile, TreeBounds, file_state
+from docshelf_core.sources.file_tree.includes import PageIncludes, TreeIncludes
+from docshelf_core.sources.file_tree.listing import DocumentFile, TreeBounds
 
-MAX_INCLUDED_BYTES = 10_000_000  # For one page, with each use of a file counted.
-MAX_INCLUDES = 10_000  # For one page.
 FOLDER_PAGES = ("readme", "_index")  # Where a folder has no index file, a link to it means one of these.
 _ORDER_PREFIX = re.compile(r"(?<![^/])\d{1,3}[-_.](?=[^/\d])")
 _LABEL_NAME = re.compile(r"[\w-]++")  # In MyST, a link may name a label.
-_SITE_ALIAS = re.compile(r"^(?:@site|@|~)/")
 
 
 class PageDirectory:
     """The address of each of a tree's files, and the ways in which pages name each other."""
 
-    def __init__(self, root: str, folder: Path, files: Sequence[DocumentFile]) -> None:
-        self.root, self.folder = root, folder
+    def __init__(self, root: str, bounds: TreeBounds, files: Sequence[DocumentFile]) -> None:
+        self.folder = bounds.folder
+        self.includes = TreeIncludes(bounds)
         self.files = {file.path: file for file in files}
         self.addresses: dict[str, str] = {}
         self.twins: list[str] = []  # The files whose usual address is taken, as guide.mdx is beside guide.md.
-        taken = set()
+        self.page_keys: set[str] = set()
         for file in files:
             address = address_of(root, file.path)
-            if page_key(address) in taken:
+            if page_key(address) in self.page_keys:
                 address = address_of(root, file.path + TWIN_MARK)
                 self.twins.append(file.path)
-            taken.add(page_key(address))
+            self.page_keys.add(page_key(address))
             self.addresses[file.path] = address
         self._marks: dict[str, tuple[str, list[Label]]] = {}
-        self.included_bytes = 0  # By all pages together.
 
     def file_at(self, path: str) -> str | None:
         """The file that a path names, with any suffix or none."""
@@ -112,11 +109,10 @@ class PageSurroundings(Surroundings):
 
     has_files = True
 
-    def __init__(self, path: str, bounds: TreeBounds, directory: PageDirectory) -> None:
-        self.included: dict[str, str] = {}  # The state of each file that it looked for, by its path from the boundary.
+    def __init__(self, path: str, directory: PageDirectory) -> None:
+        self.includes = PageIncludes(directory.includes)
         self.uses_labels = False
-        self._path, self._bounds, self._directory = path, bounds, directory
-        self._include_count = self._included_bytes = 0
+        self._path, self._directory = path, directory
 
     def link(self, target: str) -> str:
         """A link to another page of the tree becomes that page's address."""
@@ -144,20 +140,11 @@ class PageSurroundings(Surroundings):
         return Link(f"{page}#{quote(label.anchor)}", label.title)
 
     def subpage_address(self, name: str) -> str:
-        return f"{self._directory.addresses[self._path].rstrip('/')}/{quote(name)}"
+        address = f"{self._directory.addresses[self._path].rstrip('/')}/{quote(name)}"
+        return address + TWIN_MARK if page_key(address) in self._directory.page_keys else address
 
     def include(self, target: str, beside: str = "") -> IncludedFile | None:
-        self._include_count += 1
-        if self._include_count > MAX_INCLUDES:
-            raise UnreadableFile(f"has more than {MAX_INCLUDES:,} includes")
-        boundary = self._bounds.boundary
-        start = boundary / beside if beside else self._directory.folder / self._path
-        for candidate in self._include_candidates(target, start):
-            path = candidate.relative_to(boundary).as_posix()
-            self.included[path] = included_state(self._bounds, path)
-            if self.included[path] != ABSENT:
-                return self._read_included(candidate, path)
-        return None
+        return self.includes.read(target, Path(beside) if beside else self._directory.folder / self._path)
 
     def _linked_file(self, path: str) -> str | None:
         for candidate in self._link_candidates(path):
@@ -182,39 +169,3 @@ class PageSurroundings(Surroundings):
         for dropped in range(1, min(len(parts), 4)):
             if dropped == 1 or parts[dropped - 1] == self._directory.folder.name:
                 yield posixpath.join(*parts[dropped:])
-
-    def _include_candidates(self, target: str, start: Path) -> Iterator[Path]:
-        """Tools count from the page, the docs folder or the project, so each folder up to the boundary is tried."""
-        relative = _SITE_ALIAS.sub("", target.strip().replace("\\", "/")).lstrip("/")
-        if not relative or "\0" in relative or SCHEME.match(relative):
-            return
-        for folder in start.parents:
-            if not folder.is_relative_to(self._bounds.boundary):
-                break
-            candidate = Path(os.path.normpath(folder / relative))
-            if candidate.is_relative_to(self._bounds.boundary):
-                yield candidate
-
-    def _read_included(self, file: Path, path: str) -> IncludedFile | None:
-        try:
-            size = file.stat().st_size
-            self._included_bytes += size
-            if self._included_bytes > MAX_INCLUDED_BYTES:
-                raise UnreadableFile(f"includes more than {MAX_INCLUDED_BYTES // 10**6} MB")
-            self._directory.included_bytes += size
-            if self._directory.included_bytes > MAX_TOTAL_BYTES:
-                raise UnreadableFile(f"takes the includes of all pages past {MAX_TOTAL_BYTES // 10**6} MB")
-            return IncludedFile(path, file.read_text(encoding="utf-8-sig"))
-        except (OSError, UnicodeDecodeError):
-            return None
-
-
-def included_state(bounds: TreeBounds, path: str) -> str:
-    """The state of a file under the boundary, or `ABSENT` if a page may not include it."""
-    file = bounds.boundary / path
-    try:
-        if file.is_file() and all(map(bounds.allows, {file, file.resolve()})):
-            return file_state(file.stat())
-    except OSError:  # For example, the name is too long.
-        pass
-    return ABSENT

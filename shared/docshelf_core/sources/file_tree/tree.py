@@ -12,6 +12,7 @@ from docshelf_core.job import Job
 from docshelf_core.sources.addresses import LONGEST_PRINTED
 from docshelf_core.sources.base import ABSENT, Missing, PackView, Page, PageInfo, Snapshot, Symbol
 from docshelf_core.sources.file_tree.addresses import address_of, page_path
+from docshelf_core.sources.file_tree.includes import was_included
 from docshelf_core.sources.file_tree.listing import DocumentFile, FileListing, TreeBounds, list_files
 from docshelf_core.sources.file_tree.previous import INCLUDED_PREFIX, FilePages, PreviousBuild, routes_of
 from docshelf_core.sources.file_tree.references import PageDirectory, PageSurroundings
@@ -52,7 +53,7 @@ class FileTree:
         return list_files(self.bounds)
 
     def directory(self, listing: FileListing) -> PageDirectory:
-        return PageDirectory(self.root, self.bounds.folder, listing.in_reading_order())
+        return PageDirectory(self.root, self.bounds, listing.in_reading_order())
 
     def snapshot(self, job: Job, pack: PackView | None = None) -> Snapshot:
         """All pages, in a list that may be empty, so the files may be deleted afterwards.
@@ -90,7 +91,7 @@ class FileTree:
 
     def read(self, file: DocumentFile, directory: PageDirectory) -> FilePages:
         """One file, apart from the rest. Raises SourceError if it cannot be read."""
-        surroundings = PageSurroundings(file.path, self.bounds, directory)
+        surroundings = PageSurroundings(file.path, directory)
         try:
             file.format.check_size(file.size)
             conversion = file.format.convert((directory.folder / file.path).read_bytes(), surroundings)
@@ -106,7 +107,7 @@ class FileTree:
             page = surroundings.subpage_address(name.subpage) if name.subpage else address
             symbols.append(Symbol(name.name, page, name.anchor, name.kind, name.signature, name.aliases))
         pages = self._pages(file, address, conversion, surroundings)
-        return FilePages(pages, symbols, surroundings.included, surroundings.uses_labels)
+        return FilePages(pages, symbols, surroundings.includes.states, surroundings.uses_labels)
 
     def _pages(
         self, file: DocumentFile, address: str, conversion: Conversion, surroundings: PageSurroundings
@@ -139,9 +140,8 @@ class FileTree:
         prefix = self.bounds.folder.relative_to(self.bounds.boundary)
         shown = {}
         for path, result in results.items():
-            is_partial = (
-                "/_" in f"/{path}" and inputs.get(INCLUDED_PREFIX + (prefix / path).as_posix(), ABSENT) != ABSENT
-            )
+            state = inputs.get(INCLUDED_PREFIX + (prefix / path).as_posix(), ABSENT)
+            is_partial = "/_" in f"/{path}" and was_included(state)
             if result.pages and not is_partial:
                 shown[path] = result
         return shown
