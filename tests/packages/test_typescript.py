@@ -161,6 +161,23 @@ export {}"""
     assert found["tools.text.trim"].kind == "function"
 
 
+def test_a_clients_methods_are_also_named_as_they_are_called():
+    text = """declare class Messages { create(text: string): void; client: Client }
+declare class Chat { messages: Messages }
+declare class Client { chat: Chat }
+export default Client"""
+    (chat,) = api({"index.d.ts": text})["Client"].uses
+    assert members(chat.uses[0])["create"].aliases == ["Client.chat.messages.create"]
+
+
+def test_a_long_inline_type_gets_entries_for_its_members():
+    options = "".join(f"/** Turns on part {number}. */ part{number}?: boolean;\n" for number in range(200))
+    text = f"export interface Config {{ small: {{ a: 1 }}; parts?: {{ {options} }} }}"
+    found = members(api({"index.d.ts": text})["Config"])
+    assert [each.signature for each in found.values()] == ["small: { a: 1 }", "parts?: { … }"]
+    assert members(found["parts"])["part199"].docs == "Turns on part 199."
+
+
 def test_a_type_that_only_a_signature_names_is_kept():
     text = "type Options = { origin?: string }\nexport declare const cors: (options?: Options) => void\nexport {}"
     found = api({"index.d.ts": text})
@@ -247,7 +264,7 @@ exports = module.exports = Queue
 exports.version = "1" """
     found = api({"index.js": text})
     assert set(found) == {"Queue", "default", "version"}
-    assert members(found["Queue"])["push"].signature.endswith("push(item)")
+    assert members(found["Queue"])["push"].signature == "async push(item)"
     assert not list(Path().rglob("ran"))
 
 

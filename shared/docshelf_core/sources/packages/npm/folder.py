@@ -19,10 +19,26 @@ _UNTYPED_SUFFIXES = (".js", ".mjs", ".cjs", ".jsx")
 _CODE_SUFFIX = re.compile(r"(?:\.d)?\.([cm]?)[jt]sx?$")
 _CONDITIONS = ("types", "import", "node", "default", "require")  # in order of preference; any other comes last
 _INTERNAL_NAMES = {
-    *("dist", "build", "out", "lib", "src", "esm", "es", "cjs", "umd", "bin", "internal", "vendor", "node_modules"),
+    *(
+        "dist",
+        "build",
+        "out",
+        "lib",
+        "libs",
+        "src",
+        "esm",
+        "es",
+        "cjs",
+        "umd",
+        "bin",
+        "internal",
+        "vendor",
+        "node_modules",
+    ),
     *("test", "tests", "spec", "example", "examples", "bench", "benchmark", "benchmarks", "scripts", "docs"),
 }
-_TYPESCRIPT_VERSION = re.compile(r"ts\d.*")  # a folder of declarations for older compilers
+# A private name, declarations for older compilers, or a variant of a bundle.
+_INTERNAL_PATTERN = re.compile(r"^_|^ts\d|\.|-(?:min|esm|umd|cjs)\b")
 
 
 class PackageFolder:
@@ -242,8 +258,5 @@ def _code_files(folder: Path, *, skip_internal: bool = False) -> Iterator[str]:
 
 
 def _is_internal(stem: str) -> bool:
-    """Whether a path without its suffix names build output, tests, a private file, or one such as `x.min`."""
-    return any(
-        part in _INTERNAL_NAMES or part.startswith("_") or "." in part or _TYPESCRIPT_VERSION.fullmatch(part)
-        for part in stem.split("/")
-    )
+    """Whether a path without its suffix names build output, tests, or a private file."""
+    return any(part in _INTERNAL_NAMES or _INTERNAL_PATTERN.search(part) for part in stem.split("/"))

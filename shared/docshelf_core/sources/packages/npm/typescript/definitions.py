@@ -1,5 +1,6 @@
 """Describing bindings as the definitions that pages are made of."""
 
+import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -13,6 +14,8 @@ MAX_SIGNATURE_CHARS = 4000  # of all the overloads of one name
 _MAX_COMMENTS = 4  # Overloads often repeat one comment with small changes.
 _MAX_MEMBER_CALLS = 3
 _USES_DEPTH = 2  # an options type, and the types of its options
+_PATH_DEPTH = 3  # properties between a client and a method
+_FUNCTION_KEYWORD = re.compile(r"(?:^|(?<=^async ))function ", re.MULTILINE)
 _MAIN_KINDS = ("class", "function", "enum", "interface", "constant", "type")
 
 
@@ -36,7 +39,26 @@ class Describer:
     def exports(self) -> dict[Binding, Definition]:
         definitions = {binding: self._definition(binding) for binding in self._exported}
         self._add_used_types()
+        for binding, names in self._exported.items():
+            if any(each.name == "default" for each in names):
+                self._add_paths([binding], names[0].name)
         return definitions
+
+    def _add_paths(self, owners: list[Binding], path: str) -> None:
+        """People name a client's methods as they call them, such as `Client.chat.messages.create`."""
+        for name, member in self._program.own_members(owners[-1]).items():
+            described = self._members.get((member, name))
+            if described and described.kind == "method" and len(owners) > 1:
+                described.aliases.append(f"{path}.{name}")
+            elif described and described.kind == "property" and len(owners) <= _PATH_DEPTH:
+                for part in self._classes_of(member):
+                    if part not in owners:
+                        self._add_paths([*owners, part], f"{path}.{name}")
+
+    def _classes_of(self, member: Binding) -> list[Binding]:
+        if any(self._program.is_from_dependency(*each) for each in members.base_types(member)):
+            return []
+        return [each for each in self._program.bases(member) if members.is_class(each)]
 
     def _definition(self, binding: Binding) -> Definition:
         if binding in self._definitions:
@@ -59,6 +81,9 @@ class Describer:
         if (binding, name) not in self._members:
             member = self._members[binding, name] = self._describe(binding, name, is_member=True)
             member.kind = {"function": "method", "constant": "property"}.get(member.kind, member.kind)
+            member.signature = _FUNCTION_KEYWORD.sub("", member.signature)
+            if any(each.node.type in members.PROPERTIES for each in binding.declarations):
+                member.members = [self._member(each, key) for key, each in self._program.own_members(binding).items()]
         return self._members[binding, name]
 
     def _describe(self, binding: Binding, name: str, *, is_member: bool = False) -> Definition:

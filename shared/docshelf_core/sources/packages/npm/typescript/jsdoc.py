@@ -8,6 +8,7 @@ from docshelf_core.formats.markdown.fences import Fence, fenced, opening_fence
 _MARGIN = re.compile(r"^[ \t]*(?:\*|//+) ?", re.MULTILINE)
 _TAG = re.compile(r"[ \t]*@([a-zA-Z]+)(?:[ \t]+|$)")
 _LINK = re.compile(r"\{@(?:link|linkcode|linkplain)\s+([^\s|{}]++)[\s|]*+([^{}]*+)\}")
+_EMBEDDED_IMAGE = re.compile(r"!\[[^\[\]\n]*+\]\(data:[^()\s]*+\)")
 _PARAMETER = re.compile(r"(\[[^\]\n]*\]+|\S+)\s*(?:[-–:]\s+)?(.*)", re.DOTALL)
 _LIST_TAGS = {"param", "arg", "argument", "property", "prop"}
 _PROSE_TAGS = {"", "description", "desc", "summary", "remarks", "classdesc"}
@@ -27,7 +28,7 @@ def to_markdown(comment: str, deprecated_label: str = "Deprecated") -> str:
         if tag == "example":
             others.append(_example(text))
             continue
-        text = _LINK.sub(_link, text.strip())
+        text = _LINK.sub(_link, _EMBEDDED_IMAGE.sub("", text).strip())
         if tag in _PROSE_TAGS:
             if prose and text.startswith(prose[-1]):  # A description often repeats the summary.
                 prose.pop()

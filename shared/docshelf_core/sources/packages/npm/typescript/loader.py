@@ -10,7 +10,8 @@ from docshelf_core.sources.packages.npm.typescript.statements import Module
 from docshelf_core.sources.packages.npm.typescript.syntax import SourceFile
 
 MAX_FILE_BYTES = 8_000_000
-MAX_TOTAL_BYTES = 24_000_000  # A syntax tree takes ten to thirty times the size of its file in memory.
+MAX_TOTAL_BYTES = 50_000_000
+MAX_NODES = 2_000_000  # in the syntax trees of all files, which then take about 200 MB
 
 
 class Dependencies(Protocol):
@@ -35,7 +36,7 @@ class Loader:
         self._job = job
         self._modules: dict[Path, Module | None] = {}
         self._imports: dict[tuple[Path, str], Binding | None] = {}
-        self._bytes_read = 0
+        self._bytes_read = self._nodes = 0
 
     def load(self, path: Path, package: PackageFolder) -> Module | None:
         waiting = [path]
@@ -92,9 +93,11 @@ class Loader:
         self._job.check()
         try:
             size = path.stat().st_size
-            if size <= MAX_FILE_BYTES and self._bytes_read + size <= MAX_TOTAL_BYTES:
+            if size <= MAX_FILE_BYTES and self._nodes < MAX_NODES and self._bytes_read < MAX_TOTAL_BYTES:
+                file = SourceFile(path, package, path.read_bytes())
+                self._nodes += file.root.descendant_count
                 self._bytes_read += size
-                return Module(SourceFile(path, package, path.read_bytes()), self.global_names)
+                return Module(file, self.global_names)
         except (OSError, RecursionError):
             pass
         self.skipped.add(path)

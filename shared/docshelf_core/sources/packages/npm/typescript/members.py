@@ -11,6 +11,7 @@ CLASSES = {"class_declaration", "abstract_class_declaration", "class"}
 PROPERTIES = {"property_signature", "public_field_definition"}
 _TYPES = {*CLASSES, "interface_declaration", "type_alias_declaration", "enum_declaration"}
 CALLS = {"call_signature", "construct_signature"}
+_LONGEST_INLINE_TYPE = 1500  # The members of a property with a longer type get entries of their own.
 
 
 def shape_of(declaration: Declaration) -> Node:
@@ -75,7 +76,8 @@ def bodies(declaration: Declaration) -> list[Node]:
         return [node]
     if node.type in _TYPES and node.type != "type_alias_declaration":
         return list(filter(None, [child(node, "body")]))
-    if node.type in {"type_alias_declaration", "variable_declarator"}:
+    is_long_property = node.type in PROPERTIES and node.end_byte - node.start_byte > _LONGEST_INLINE_TYPE
+    if is_long_property or node.type in {"type_alias_declaration", "variable_declarator"}:
         return [part for part in _intersected(_written_type(node)) if _is_body(part)]
     return []
 

@@ -10,7 +10,7 @@ from docshelf_core.sources.packages.api import Definition
 from docshelf_core.sources.packages.npm.folder import PackageFolder, public_name, split_specifier
 from docshelf_core.sources.packages.npm.typescript.bindings import Binding
 from docshelf_core.sources.packages.npm.typescript.definitions import Describer, PublicName
-from docshelf_core.sources.packages.npm.typescript.loader import MAX_FILE_BYTES, MAX_TOTAL_BYTES, Dependencies, Loader
+from docshelf_core.sources.packages.npm.typescript.loader import Dependencies, Loader
 from docshelf_core.sources.packages.npm.typescript.program import Program
 from docshelf_core.sources.packages.npm.typescript.statements import Module
 
@@ -49,8 +49,8 @@ class _ApiReader:
         described = Describer(self._program, self._public_names(entries), self._package).exports()
         if self._loader.skipped:
             self._gaps.append(
-                f"Part of the API is missing: {len(self._loader.skipped):,} of its files could not be read, or are past"
-                f" the limits of {MAX_FILE_BYTES // 10**6} MB for one and {MAX_TOTAL_BYTES // 10**6} MB for all."
+                f"Part of the API is missing: {len(self._loader.skipped):,} of its files could not be read,"
+                " or are past the limits on the size of one file or of all."
             )
         return self._with_additions_apart(described), self._gaps
 
@@ -134,6 +134,9 @@ class _ApiReader:
     def _named_exports(self, specifier: str, namespace: Binding, *, is_entry: bool) -> list[tuple[str, Binding]]:
         """A default export is listed under the name that its declaration gives it, and then as `default`."""
         exports = {name: self._program.follow(each) for name, each in self._program.exports(namespace).items()}
+        # Of two names for one thing, the declared one comes first.
+        declared = {each for name, each in exports.items() if name == each.name}
+        exports = dict(sorted(exports.items(), key=lambda pair: pair[1] in declared and pair[0] != pair[1].name))
         default = exports.pop("default", None)
         if not is_entry:
             return list(exports.items())
