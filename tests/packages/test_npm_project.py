@@ -119,6 +119,11 @@ def test_an_alias_that_is_not_installed_stands_for_its_package():
     project = write_folder({"package.json": json.dumps({"dependencies": wanted})}, "project")
     assert Npm().direct_dependencies(project) == ["@types/node", "kit"]
     assert Npm().locked(project, "kit") == LockedPackage("1.2.3")
+    lock = {"packages": {"node_modules/old": {"name": "kit", "version": "1.4.0"}}}
+    write_folder(
+        {"package.json": '{"dependencies": {"old": "npm:kit@^1"}}', "package-lock.json": json.dumps(lock)}, project
+    )
+    assert Npm().locked(project, "kit") == LockedPackage("1.4.0")
 
 
 def test_links_into_a_store_are_followed_and_an_upgrade_shows_at_once():

@@ -23,7 +23,7 @@ from docshelf_core.sources.packages.ecosystem import (
 from docshelf_core.sources.packages.npm import pnp
 from docshelf_core.sources.packages.npm.folder import PackageFolder, public_name, split_specifier, types_package_of
 from docshelf_core.sources.packages.npm.installed import InstalledPackages, edited_files, find_installed, watched_paths
-from docshelf_core.sources.packages.npm.project import FileStates, NpmProject, file_states
+from docshelf_core.sources.packages.npm.project import FileStates, NpmProject, Requirement, file_states
 from docshelf_core.versions import Version, parse_version
 
 if TYPE_CHECKING:
@@ -70,20 +70,12 @@ class Npm(Ecosystem):
         for requirement in known.importers(name):
             folder = find_installed(name, requirement.folder, pnp.map_for(requirement.folder))
             package = self._package(folder) if folder else None
-            # A clone can hold a link to any folder. Only `npm link` makes one outside, under the package's own name.
-            if package is None or (
-                package.name != name and _is_linked(package.root) and project not in package.root.parents
-            ):
+            if package is None or _is_stray_link(name, package, project):
                 continue
-            is_elsewhere = (
-                _is_linked(package.root)
-                or package.name != name
-                or package.manifest.get("private") is True
-                or _is_local(name, requirement.wanted)
-            )
+            is_elsewhere = _is_linked(package.root) or package.name != name or package.manifest.get("private") is True
             if not is_elsewhere:
-                entry = known.lock_entry(name, requirement)
-                is_elsewhere = bool(entry and entry.is_local)
+                locked = _locked_for(name, requirement, known)
+                is_elsewhere = locked is not None and locked.is_local
             version = package.version or "0.0.0"
             return InstalledPackage(name, version, package.root, is_elsewhere, _docs_url(package), requirement.folder)
         return None
@@ -91,20 +83,16 @@ class Npm(Ecosystem):
     def locked(self, project: Path, name: str) -> LockedPackage | None:
         known = self._project(project)
         for requirement in known.importers(name):
-            entry = known.lock_entry(name, requirement)
-            is_elsewhere = _is_local(name, requirement.wanted)
-            if entry:
-                return LockedPackage(entry.version, entry.is_local or is_elsewhere)
-            # npm and Yarn 1 ask for a workspace as for any package, and Yarn 1 leaves it out of the lock.
-            if is_elsewhere or name in known.workspace_names:
-                return LockedPackage("", is_local=True)
-            pinned = requirement.wanted.lstrip("=v")
-            if is_exact(pinned):
-                return LockedPackage(pinned)
-        for requirements in known.requirements.values():
-            alias = _alias_target(requirements[0].wanted)
-            if alias and alias[0] == name and is_exact(alias[1]):
-                return LockedPackage(alias[1])
+            locked = _locked_for(name, requirement, known)
+            if locked:
+                return locked
+        for other_name, (requirement, *_) in known.requirements.items():
+            alias = _alias_target(requirement.wanted)
+            if alias and alias[0] == name:
+                entry = known.lock_entry(other_name, requirement)
+                version = entry.version if entry else alias[1]
+                if is_exact(version):
+                    return LockedPackage(version)
         return None
 
     def project_state(self, project: Path) -> object:
@@ -208,6 +196,24 @@ def _read(name: str, package: PackageFolder, dependencies: "Dependencies", job: 
         notes=notes,
         gaps=gaps,
     )
+
+
+def _locked_for(name: str, requirement: Requirement, project: NpmProject) -> LockedPackage | None:
+    """What one package.json would get, by its lock or by an exact pin."""
+    entry = project.lock_entry(name, requirement)
+    is_elsewhere = _is_local(name, requirement.wanted)
+    if entry:
+        return LockedPackage(entry.version, entry.is_local or is_elsewhere)
+    # npm and Yarn 1 ask for a workspace as for any package, and Yarn 1 leaves it out of the lock.
+    if is_elsewhere or name in project.workspace_names:
+        return LockedPackage("", is_local=True)
+    pinned = requirement.wanted.lstrip("=v")
+    return LockedPackage(pinned) if is_exact(pinned) else None
+
+
+def _is_stray_link(name: str, package: PackageFolder, project: Path) -> bool:
+    """A clone can hold a link to any folder. `npm link` makes one that leads outside, but under the package's name."""
+    return package.name != name and _is_linked(package.root) and not package.root.is_relative_to(project)
 
 
 def _alias_target(wanted: str) -> tuple[str, str] | None:

@@ -15,6 +15,7 @@ _MAX_COMMENTS = 4  # Overloads often repeat one comment with small changes.
 _MAX_MEMBER_CALLS = 3
 _USES_DEPTH = 2  # an options type, and the types of its options
 _PATH_DEPTH = 3  # properties between a client and a method
+_MOST_PATHS = 20_000
 _FUNCTION_KEYWORD = re.compile(r"(?:^|(?<=^async ))function ", re.MULTILINE)
 _MAIN_KINDS = ("class", "function", "enum", "interface", "constant", "type")
 
@@ -33,6 +34,7 @@ class Describer:
         self._program = program
         self._exported = exported
         self._package = package
+        self._paths_left = _MOST_PATHS
         self._definitions: dict[Binding, Definition] = {}
         self._members: dict[tuple[Binding, str], Definition] = {}
 
@@ -48,9 +50,12 @@ class Describer:
         """People name a client's methods as they call them, such as `Client.chat.messages.create`."""
         for name, member in self._program.own_members(owners[-1]).items():
             described = self._members.get((member, name))
-            if described and described.kind == "method" and len(owners) > 1:
+            self._paths_left -= 1
+            if described is None or name.startswith("_") or self._paths_left < 0:
+                continue
+            if described.kind == "method" and len(owners) > 1:
                 described.aliases.append(f"{path}.{name}")
-            elif described and described.kind == "property" and len(owners) <= _PATH_DEPTH:
+            elif described.kind == "property" and len(owners) <= _PATH_DEPTH:
                 for part in self._classes_of(member):
                     if part not in owners:
                         self._add_paths([*owners, part], f"{path}.{name}")

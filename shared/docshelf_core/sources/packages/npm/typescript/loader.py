@@ -32,11 +32,12 @@ class Loader:
         self.ambient_modules: dict[str, Binding] = {}  # those that a script declares with `declare module`
         self.augmentations: list[tuple[Reference, Binding]] = []  # blocks that add to a module; not merged yet
         self.skipped: set[Path] = set()  # files that are unreadable or past a limit
+        self.node_count = 0
         self._dependencies = dependencies
         self._job = job
         self._modules: dict[Path, Module | None] = {}
         self._imports: dict[tuple[Path, str], Binding | None] = {}
-        self._bytes_read = self._nodes = 0
+        self._bytes_read = 0
 
     def load(self, path: Path, package: PackageFolder) -> Module | None:
         waiting = [path]
@@ -93,9 +94,9 @@ class Loader:
         self._job.check()
         try:
             size = path.stat().st_size
-            if size <= MAX_FILE_BYTES and self._nodes < MAX_NODES and self._bytes_read < MAX_TOTAL_BYTES:
+            if size <= MAX_FILE_BYTES and self.node_count < MAX_NODES and self._bytes_read < MAX_TOTAL_BYTES:
                 file = SourceFile(path, package, path.read_bytes())
-                self._nodes += file.root.descendant_count
+                self.node_count += file.root.descendant_count
                 self._bytes_read += size
                 return Module(file, self.global_names)
         except (OSError, RecursionError):

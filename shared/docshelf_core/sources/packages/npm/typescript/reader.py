@@ -15,6 +15,7 @@ from docshelf_core.sources.packages.npm.typescript.program import Program
 from docshelf_core.sources.packages.npm.typescript.statements import Module
 
 MAX_ENTRY_POINTS = 2000
+_FEW_NODES = 50_000
 _MOST_NAMES = 200_000  # Past this many, the names inside further namespaces are not listed.
 
 
@@ -25,22 +26,25 @@ def read_api(
 
     `package` holds its declarations, and so may be its `@types` package. One with none is read as JavaScript.
     """
+    loader = Loader(dependencies, job)
     try:
-        result = _ApiReader(name, package, dependencies, job).read()
+        result = _ApiReader(name, package, loader, job).read()
     except RecursionError:
         result = [], ["Its API is missing: its declarations are nested too deeply to read."]
     # Bindings form cycles that hold the syntax trees. Python does not see how large those are, and would keep them.
-    gc.collect()
+    if loader.node_count > _FEW_NODES:
+        del loader
+        gc.collect()
     return result
 
 
 class _ApiReader:
-    def __init__(self, name: str, package: PackageFolder, dependencies: Dependencies, job: Job) -> None:
+    def __init__(self, name: str, package: PackageFolder, loader: Loader, job: Job) -> None:
         self._gaps: list[str] = []
         self._name = name
         self._additions: dict[Binding, str] = {}  # what an optional entry point adds, with that one's specifier
         self._package = package
-        self._loader = Loader(dependencies, job)
+        self._loader = loader
         self._program = Program(self._loader, job)
 
     def read(self) -> tuple[list[Definition], list[str]]:
