@@ -109,7 +109,8 @@ class _Proxy(BaseHTTPRequestHandler):
             self._answer(fault[0], json.dumps({"__type": fault[1]}).encode())
         elif call.action == "lambda:InvokeFunction":
             cloud.invoked.append((call.resource.split(":")[6], json.loads(body)))
-            self._answer(202, b"")
+            assert self.headers["X-Amz-Invocation-Type"] != "Event"  # These would all run at once.
+            self._answer(200, b"{}")
         else:
             self._forward(body)
 

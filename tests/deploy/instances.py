@@ -85,7 +85,7 @@ class _Instance:
         """An HTTP event, sent with the token."""
         return self.invoke(event | {"headers": event["headers"] | {"authorization": f"Bearer {self.token}"}})
 
-    def get(self, path, **query):
+    def get(self, path, /, **query):
         event = event_file("search_docs") | {"rawPath": path, "rawQueryString": urlencode(query)}
         event["requestContext"]["http"]["path"] = path
         return self.request(event)

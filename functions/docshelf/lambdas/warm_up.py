@@ -22,7 +22,7 @@ log = logging.getLogger(__name__)
 
 _CHECK_SECONDS = 60  # A site that takes longer is the builder's to check.
 _runtime = open_runtime()
-_lambda = Service("lambda", "Lambda service")
+_lambda = Service("lambda", "Lambda service", timeout_factor=15)
 
 
 @reported
@@ -47,7 +47,8 @@ def handler(_event: Json, context: Any) -> Json:
     if _runtime.settings.uses_aws:
         for function in os.environ.get("DOCSHELF_WARM_FUNCTIONS", "").split():
             with _step(function, report), _lambda.client() as client:
-                client.invoke(FunctionName=function, InvocationType="Event", Payload=json.dumps(WARM))
+                # It waits for each, since a new account may run only ten functions at once, callers included.
+                client.invoke(FunctionName=function, Payload=json.dumps(WARM))["Payload"].read()
                 report["warmed"].append(function)
     return report
 
