@@ -66,3 +66,14 @@ def test_an_unknown_name_is_refused():
     finished = run("forget", "dosc")
     assert finished.returncode == 2
     assert "Valid sources: docs" in finished.stderr
+
+
+def test_another_machine_stops_serving_the_history_at_its_next_check(aws_env, origin, monkeypatch, tmp_path):
+    monkeypatch.setenv("DOCSHELF_FRESH_SECONDS", "0")
+    running = Docshelf(config=f'[[sources]]\nid = "site"\nurl = "{origin.publish(LEAKED)}"\n')
+    running.ok("search_docs", query="password")
+    origin.publish(MENDED)
+    assert SECRET in running.ok("get_changes", url=f"{origin.url}/keys").text
+    monkeypatch.setenv("DOCSHELF_CACHE_DIR", str(tmp_path / "elsewhere"))
+    forget("site")
+    assert SECRET not in running.ok("get_changes", url=f"{origin.url}/keys").text

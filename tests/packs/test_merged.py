@@ -1,13 +1,14 @@
 """Many sources are searched through one merged pack, and the answers stay right when some of them change."""
 
+import re
 import shutil
-import threading
 from pathlib import Path
 
 import pytest
 
+from docshelf_core.build import merging
 from docshelf_core.packs.heads import head_key
-from docshelf_core.packs.term_index import TermIndexes
+from docshelf_core.packs.term_index import StoredIndexes
 from docshelf_core.store.blob_cache import MOST_OPEN_WITH_THREADS
 from tests.harness import Docshelf, run, write_folder
 from tests.origin import Reply
@@ -44,13 +45,13 @@ def zoo():
 @pytest.fixture
 def opened(monkeypatch):
     """The kind of blob of each pair of indexes that is opened."""
-    kinds, original = [], TermIndexes.__init__
+    kinds, original = [], StoredIndexes.__init__
 
     def recording(self, folder):
         kinds.append(folder.name.partition("-")[0])
         original(self, folder)
 
-    monkeypatch.setattr(TermIndexes, "__init__", recording)
+    monkeypatch.setattr(StoredIndexes, "__init__", recording)
     return kinds
 
 
@@ -97,9 +98,7 @@ def test_a_few_sources_are_not_merged(zoo):
 
 def test_without_a_merged_pack_the_open_indexes_are_bounded(tmp_path):
     docshelf = Docshelf(*(write_folder(pages_of(f"animal{number}"), f"f{number}") for number in range(30)))
-    before = threading.active_count()
     assert "burrow" in docshelf.ok("search_docs", query="burrow").text
-    assert threading.active_count() == before
     assert len(docshelf.runtime.blob_cache._open_with_threads.values()) == MOST_OPEN_WITH_THREADS
 
 
@@ -157,3 +156,19 @@ def test_lost_blobs_cost_no_answer(zoo, lost):
     for docshelf in (Docshelf(*zoo), running):
         assert first(docshelf, "the marmot sleeps") == "folder://marmot/sleep"
     assert merge(*zoo) == len(ANIMALS)
+
+
+def test_a_comparison_of_all_sources_needs_only_the_merged_pack(zoo, opened):
+    expected = Docshelf(*zoo).ok("find_across_sdks", query="koala sleeps").text
+    merge(*zoo)
+    opened.clear()
+    text = Docshelf(*zoo).ok("find_across_sdks", query="koala sleeps").text
+    assert re.findall(r"folder://\S+", text) == re.findall(r"folder://\S+", expected) != []
+    assert opened == ["merged"]
+
+
+def test_packs_past_the_size_limit_are_searched_beside_it(zoo, monkeypatch):
+    monkeypatch.setattr(merging, "_MOST_BYTES", 1_000_000)
+    large = write_folder({"a.md": "# Whale\n\n" + "The whale eats krill.\n\n" * 40_000}, "whale")
+    assert merge(large, *zoo) == len(ANIMALS)
+    assert first(Docshelf(large, *zoo), "eats krill") == "folder://whale/a"

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from docshelf_core.errors import StoreError
 from docshelf_core.packs.heads import Head, head_key
+from docshelf_core.packs.pack import Pack
 from docshelf_core.packs.store import IndexedSource, PackStore
 from docshelf_core.settings import RETENTION_SECONDS
 from docshelf_core.sources.base import Source
@@ -37,10 +38,10 @@ class HeldPacks:
     def reload(self, source: Source) -> IndexedSource | None:
         """Take up what other processes have done. If the store fails, the pack in memory stays."""
         try:
-            stored = self._pack_store.load(source)
+            head = self._pack_store.heads.read(source)
+            return self._take_up(source, head, self._pack_store.open(head.pack) if head else None)
         except StoreError:
-            stored = None
-        return self._take_up(source, stored)
+            return self.readable(source)
 
     def reload_many(self, sources: Sequence[Source]) -> None:
         """As `reload`, in a few requests however many there are. Raises StoreError."""
@@ -53,14 +54,19 @@ class HeldPacks:
                 changed[source] = heads.get(key)
         packs = self._pack_store.open_many([head.pack for head in changed.values() if head])
         for source, head in changed.items():
-            pack = packs.get(head.pack) if head else None
-            self._take_up(source, IndexedSource(source, pack, head) if head and pack else None)
+            self._take_up(source, head, packs.get(head.pack) if head else None)
         self._read_at.update((source.key, revision) for source in sources)
 
-    def _take_up(self, source: Source, stored: IndexedSource | None) -> IndexedSource | None:
+    def _take_up(self, source: Source, head: Head | None, pack: Pack | None) -> IndexedSource | None:
         known = self.readable(source)
-        if stored is None or (known and known.unsaved and known.head.checked_at >= stored.head.checked_at):
+        if known and known.unsaved and (head is None or known.head.checked_at >= head.checked_at):
             return known
+        if head is None:  # The source was removed or forgotten.
+            self.drop(source)
+            return None
+        if pack is None:
+            return known
+        stored = IndexedSource(source, pack, head)
         if known and known.stale and _is_same_check(known.head, stored.head):
             stored = replace(stored, stale=known.stale, loaded_at=known.loaded_at)
         if stored.head.keep_until < time.time() + RETENTION_SECONDS - self._renew_seconds:

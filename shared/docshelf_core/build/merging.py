@@ -21,8 +21,8 @@ from docshelf_core.store.base import Stores
 from docshelf_core.store.blob_cache import BlobCache
 from docshelf_core.store.locking import locked
 
-# A merged pack takes the smallest packs first, up to these limits. On Lambda it must fit in /tmp twice.
-_MOST_CHARACTERS, _MOST_CHARACTERS_ON_AWS = 150_000_000, 50_000_000
+# A merged pack takes the smallest packs first, until their databases have this size. On Lambda, /tmp is small.
+_MOST_BYTES, _MOST_BYTES_ON_AWS = 600_000_000, 150_000_000
 _MOST_MEMBERS = 1500  # Their list must fit in one record.
 _LOOK_AGAIN_SECONDS, _LOOK_AGAIN_SECONDS_WHEN_DUE = 300, 5
 
@@ -54,11 +54,11 @@ class Merger:
 
     def members_due(self, candidates: Candidates) -> Members:
         """What a new merged pack of these packs should hold. It is empty if none is needed."""
-        room = _MOST_CHARACTERS_ON_AWS if self._stores.remote else _MOST_CHARACTERS
+        room = _MOST_BYTES_ON_AWS if self._stores.remote else _MOST_BYTES
         members = {}
-        for key, (head, pack) in sorted(candidates.items(), key=lambda item: item[1][1].characters)[:_MOST_MEMBERS]:
-            if not head.partial and not head.refused and pack.characters <= room:
-                room -= pack.characters
+        for key, (head, pack) in sorted(candidates.items(), key=lambda item: item[1][1].database_bytes)[:_MOST_MEMBERS]:
+            if not head.partial and not head.refused and pack.database_bytes <= room:
+                room -= pack.database_bytes
                 members[pack.name] = Member(key, self._semantic.blob_of(head))
         if len(members) <= MOST_UNMERGED:
             return {}

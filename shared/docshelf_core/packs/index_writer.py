@@ -1,7 +1,9 @@
 """Writing a tantivy index: a new one, an update of one, or several as one. Failures are raised as OSError."""
 
+import ctypes
 import json
 import shutil
+import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -52,6 +54,7 @@ class IndexWriter:
             self._writer.commit()
             self._writer.wait_merging_threads()
         layout.write_slots(self._folder, {self._tag: numbers})
+        _return_freed_memory()
 
 
 class IndexMerger:
@@ -88,6 +91,13 @@ class IndexMerger:
             writer = tantivy.Index.open(str(self._folder)).writer(_HEAP_BYTES, num_threads=1)
             writer.commit()
             writer.wait_merging_threads()
+        _return_freed_memory()
+
+
+def _return_freed_memory() -> None:
+    """Glibc keeps what each of tantivy's threads has freed, about 17 MB for every pack written, unless it is asked."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
 
 
 @contextmanager

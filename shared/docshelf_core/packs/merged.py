@@ -9,7 +9,7 @@ from collections.abc import Callable, Collection, Mapping
 from typing import NamedTuple
 
 from docshelf_core.packs.pack_database import DatabaseLoader, PackDatabase
-from docshelf_core.packs.term_index import TermIndexes
+from docshelf_core.packs.term_index import StoredIndexes
 from docshelf_core.store.base import MAX_VALUE_BYTES, ROOT, Record, Records
 from docshelf_core.store.blob_cache import BlobCache
 from docshelf_core.store.updating import update_record
@@ -46,10 +46,10 @@ class MergedPack:
         member = self.members.get(pack)
         return member is not None and vectors in ("", member.vectors)
 
-    def indexes(self) -> TermIndexes | None:
+    def indexes(self) -> StoredIndexes | None:
         if self.is_lost:
             return None
-        indexes = self._blob_cache.open(self.name, TermIndexes, has_threads=True)
+        indexes = self._blob_cache.open(self.name, StoredIndexes, has_threads=True)
         self.is_lost = indexes is None
         return indexes
 

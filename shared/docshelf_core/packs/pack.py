@@ -14,7 +14,7 @@ from docshelf_core.packs.indexing import Traits
 from docshelf_core.packs.merged import MergedPack
 from docshelf_core.packs.pack_database import DatabaseLoader, PackDamaged, PackDatabase
 from docshelf_core.packs.symbols import SymbolTable
-from docshelf_core.packs.term_index import TermIndex, TermIndexes
+from docshelf_core.packs.term_index import StoredIndexes, TermIndex
 from docshelf_core.sources.addresses import page_key
 from docshelf_core.sources.base import Missing, PageInfo, Routes
 from docshelf_core.store.blob_cache import BlobCache
@@ -45,6 +45,7 @@ class Pack:
         self.page_count: int = summary["pages"]
         self.slot_count: int = summary["slots"]  # With those of pages that updates have replaced or removed.
         self.characters: int = summary["characters"]
+        self.database_bytes: int = summary["bytes"]
         self.traits = Traits.from_json(summary["traits"])
         self.missing = [Missing._make([*row[:3], tuple(row[3])]) for row in summary["missing"]]
         self.symbols = SymbolTable(self._rows, summary["symbols"])
@@ -64,21 +65,23 @@ class Pack:
             raise PackDamaged(self.name, _GONE)
         return folder
 
-    @property
-    def indexes(self) -> TermIndexes:
-        """Its own indexes. `WordIndex` searches several packs without opening these for each."""
-        indexes = self._blob_cache.open(self.name, TermIndexes, has_threads=True)
+    def own_indexes(self) -> StoredIndexes:
+        indexes = self._blob_cache.open(self.name, StoredIndexes, has_threads=True)
         if indexes is None:
             raise PackDamaged(self.name, _GONE)
         return indexes
 
     @property
     def page_index(self) -> TermIndex:
-        return self.indexes.pages
+        return TermIndex(self._indexes().pages, frozenset([self.tag]))
 
     @property
     def chunk_index(self) -> TermIndex:
-        return self.indexes.chunks
+        return TermIndex(self._indexes().chunks, frozenset([self.tag]))
+
+    def _indexes(self) -> StoredIndexes:
+        merged_indexes = self.merged.indexes() if self.merged else None
+        return merged_indexes or self.own_indexes()
 
     def _rows(self, query: str, *values: object) -> list[Any]:
         return self.database().rows(query, *values)

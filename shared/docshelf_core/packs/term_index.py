@@ -2,6 +2,7 @@
 
 import json
 import os
+from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
@@ -12,8 +13,6 @@ from tantivy import Occur, Query
 from docshelf_core.bounded_cache import BoundedCache
 from docshelf_core.packs import layout
 
-Tags = frozenset[int]  # Packs, by `Pack.tag`.
-_NO_TAGS: Tags = frozenset()
 _REMEMBERED_COUNTS = 4096
 
 
@@ -25,10 +24,10 @@ class Match(NamedTuple):
     id: int  # A page's number, or a chunk's id.
 
 
-class TermIndex:
-    """One open index. Methods that take `without` leave out the documents of those packs.
+class StoredIndex:
+    """An open index with all that it holds. Tantivy's scores go by its `size` and `frequency`.
 
-    A document's stored id holds its page's slot, which stays the same when an update renumbers the pages.
+    Those count deleted documents, and those of every pack in it.
     """
 
     def __init__(self, folder: Path, page_shift: int) -> None:
@@ -36,12 +35,12 @@ class TermIndex:
         self._numbers = layout.read_slots(folder)
         self.tags = frozenset(self._numbers)
         segments = json.loads((folder / layout.INDEX_META).read_bytes())["segments"]
-        self.stored_size: int = sum(segment["max_doc"] for segment in segments)  # With the deleted documents.
+        self.size: int = sum(segment["max_doc"] for segment in segments)
         index = tantivy.Index.open(str(self._writable(folder)))
         index.config_reader("manual")
         self.schema = index.schema
-        self._searcher = index.searcher()
-        self._counts: BoundedCache[int] = BoundedCache(_REMEMBERED_COUNTS)
+        self.searcher = index.searcher()
+        self.counts: BoundedCache[int] = BoundedCache(_REMEMBERED_COUNTS)
 
     def _writable(self, folder: Path) -> Path:
         """Tantivy locks a file in the folder even to read, so a read-only one is opened through links."""
@@ -53,64 +52,81 @@ class TermIndex:
                 Path(self._links.name, file.name).symlink_to(file)
         return Path(self._links.name)
 
-    def size(self, without: Tags = _NO_TAGS) -> int:
-        """The number of documents."""
-        if not without:
-            return self._searcher.num_docs
-        return self._count(None, without)
-
-    def frequency(self, term: str, without: Tags = _NO_TAGS) -> int:
-        """The number of documents that have a term."""
-        stored = self.stored_frequency(term)
-        if not stored or (not without and self.stored_size == self._searcher.num_docs):
-            return stored
-        return self._count(term, without)
-
-    def stored_frequency(self, term: str) -> int:
-        """As `frequency`, with the deleted documents. Tantivy's scores go by this and by `stored_size`."""
-        count = self._counts.get(term)
+    def frequency(self, term: str) -> int:
+        count = self.counts.get(term)
         if count is None:
-            count = self._searcher.doc_freq("text", term)
-            self._counts.put(term, count)
+            count = self.searcher.doc_freq("text", term)
+            self.counts.put(term, count)
         return count
 
-    def search(self, query: Query, limit: int, without: Tags = _NO_TAGS) -> list[Match]:
-        """The best documents, best first."""
-        hits = self._searcher.search(self._restricted(query, without), limit, False).hits
-        addresses = [address for _, address in hits]
-        tags: list[Any] = self._searcher.fast_field_values("tag", addresses)
-        ids: list[Any] = self._searcher.fast_field_values("id", addresses)
-        return [
-            Match(score, tag, self._renumbered(tag, stored_id))
-            for (score, _), tag, stored_id in zip(hits, tags, ids, strict=True)
-        ]
-
-    def _renumbered(self, tag: int, stored_id: int) -> int:
+    def current_id(self, tag: int, stored_id: int) -> int:
+        """A stored id holds its page's slot, which stays the same when an update renumbers the pages."""
         numbers = self._numbers[tag]
         if not numbers:
             return stored_id
         slot, place_on_page = divmod(stored_id, 1 << self._page_shift)
         return (numbers[slot] << self._page_shift) + place_on_page
 
-    def _count(self, term: str | None, without: Tags) -> int:
-        count = self._counts.get((term, without))
+
+class TermIndex:
+    """The current documents of some of an index's packs, which are given by `Pack.tag`."""
+
+    def __init__(self, stored: StoredIndex, tags: frozenset[int]) -> None:
+        self.stored, self.schema = stored, stored.schema
+        self._tags = tags
+        self._has_all = len(tags) == len(stored.tags)
+
+    def size(self) -> int:
+        """The number of documents."""
+        return self.stored.searcher.num_docs if self._has_all else self._count(None)
+
+    def frequency(self, term: str) -> int:
+        """The number of documents that have a term."""
+        count = self.stored.frequency(term)
+        if not count or (self._has_all and self.stored.size == self.stored.searcher.num_docs):
+            return count
+        return self._count(term)
+
+    def search(self, query: Query, limit: int) -> list[Match]:
+        """The best documents, best first."""
+        searcher = self.stored.searcher
+        hits = searcher.search(self._restricted(query), limit, False).hits
+        addresses = [address for _, address in hits]
+        tags: list[Any] = searcher.fast_field_values("tag", addresses)
+        ids: list[Any] = searcher.fast_field_values("id", addresses)
+        return [
+            Match(score, tag, self.stored.current_id(tag, stored_id))
+            for (score, _), tag, stored_id in zip(hits, tags, ids, strict=True)
+        ]
+
+    def _count(self, term: str | None) -> int:
+        key = term, self._filter
+        count = self.stored.counts.get(key)
         if count is None:
             query = Query.all_query() if term is None else Query.term_query(self.schema, "text", term, "basic")
-            result: Any = self._searcher.search(self._restricted(query, without), 1, True)
+            result: Any = self.stored.searcher.search(self._restricted(query), 1, True)
             count = int(result.count)
-            self._counts.put((term, without), count)
+            self.stored.counts.put(key, count)
         return count
 
-    def _restricted(self, query: Query, without: Tags) -> Query:
-        if not without:
+    @cached_property
+    def _filter(self) -> tuple[bool, frozenset[int]]:
+        """Whether to name the packs that are wanted or the others, and those packs. The shorter list is quicker."""
+        if 2 * len(self._tags) < len(self.stored.tags):
+            return True, self._tags
+        return False, self.stored.tags - self._tags
+
+    def _restricted(self, query: Query) -> Query:
+        if self._has_all:
             return query
-        unwanted = Query.term_set_query(self.schema, "tag", list(without))
-        return Query.boolean_query([(Occur.Must, query), (Occur.MustNot, unwanted)])
+        are_wanted, tags = self._filter
+        packs = Query.const_score_query(Query.term_set_query(self.schema, "tag", list(tags)), 0)
+        return Query.boolean_query([(Occur.Must, query), (Occur.Must if are_wanted else Occur.MustNot, packs)])
 
 
-class TermIndexes:
-    """The two indexes in the folder of a pack or of a merged pack."""
+class StoredIndexes:
+    """The two indexes in the folder of a pack or of a merged pack. Each keeps a thread while it is open."""
 
     def __init__(self, folder: Path) -> None:
-        self.pages = TermIndex(folder / layout.PAGE_INDEX, 0)
-        self.chunks = TermIndex(folder / layout.CHUNK_INDEX, layout.PAGE_SHIFT)
+        self.pages = StoredIndex(folder / layout.PAGE_INDEX, 0)
+        self.chunks = StoredIndex(folder / layout.CHUNK_INDEX, layout.PAGE_SHIFT)

@@ -167,6 +167,7 @@ class _Writer:
 
     def finish(self, snapshot: Snapshot) -> None:
         symbols = write_symbols(self._database, snapshot.symbols)
+        size = "select page_count * page_size from pragma_page_count(), pragma_page_size()"
         summary = {
             "title": snapshot.title,
             "missing": snapshot.missing,
@@ -177,6 +178,7 @@ class _Writer:
             "slots": len(self._numbers),
             "traits": self._indexer.traits().as_json(),
             "characters": self._characters,
+            "bytes": self._database.execute(size).fetchone()[0],
         }
         meta = {"summary": summary, "inputs": dict(snapshot.inputs), "routes": dict(snapshot.routes)}
         for key, value in meta.items():

@@ -11,7 +11,7 @@ from tantivy import Occur, Query
 
 from docshelf_core.packs.merged import MOST_LEFT_OUT, MergedPack
 from docshelf_core.packs.pack import Pack
-from docshelf_core.packs.term_index import Tags, TermIndex, TermIndexes
+from docshelf_core.packs.term_index import StoredIndexes, TermIndex
 
 Weights = Mapping[str, float]  # How much each term of a query counts, before its rarity.
 Phrases = Mapping[tuple[str, ...], float]  # Runs of two or more terms that count extra where they stand in order.
@@ -19,12 +19,12 @@ Scored = tuple[float, int, int]  # A score where the best is 1, the pack's posit
 
 
 class _Part(NamedTuple):
-    """The indexes of one pack or merged pack, and which of their packs are being searched."""
+    """The searched packs that share one pair of indexes."""
 
-    indexes: TermIndexes
+    pages: TermIndex
+    chunks: TermIndex
     spellings: Callable[[int, str], list[str]]
     positions: dict[int, int]  # By tag.
-    without: Tags
 
 
 class WordIndex:
@@ -38,7 +38,7 @@ class WordIndex:
 
     def frequency(self, term: str) -> int:
         """The number of chunks that have a term."""
-        return sum(part.indexes.chunks.frequency(term, part.without) for part in self._parts)
+        return sum(part.chunks.frequency(term) for part in self._parts)
 
     def spellings(self, length: int, start: str = "") -> list[str]:
         """Words of this length and start, in lower case. Only those with a `frequency` are sure to be in the packs."""
@@ -46,29 +46,20 @@ class WordIndex:
 
     def rarities(self, terms: Iterable[str]) -> dict[str, float]:
         """Each term's inverse document frequency among chunks."""
-        size = sum(part.indexes.chunks.size(part.without) for part in self._parts)
-        return {term: _idf(self.frequency(term), size) for term in terms}
+        return _rarities([part.chunks for part in self._parts], terms)
 
     def best_chunks(self, weights: Weights, phrases: Phrases, limit: int) -> list[Scored]:
-        indexes = [part.indexes.chunks for part in self._parts]
-        return self._best(indexes, weights, phrases, self.rarities(weights), limit)
+        return self._best([part.chunks for part in self._parts], weights, phrases, limit)
 
     def best_pages(self, weights: Weights, limit: int) -> list[Scored]:
-        indexes = [part.indexes.pages for part in self._parts]
-        searched = [(index, part.without) for index, part in zip(indexes, self._parts, strict=True)]
-        size = sum(index.size(without) for index, without in searched)
-        rarity = {}
-        for term in weights:
-            rarity[term] = _idf(sum(index.frequency(term, without) for index, without in searched), size)
-        return self._best(indexes, weights, {}, rarity, limit)
+        return self._best([part.pages for part in self._parts], weights, {}, limit)
 
-    def _best(
-        self, indexes: Sequence[TermIndex], weights: Weights, phrases: Phrases, rarity: Weights, limit: int
-    ) -> list[Scored]:
+    def _best(self, indexes: Sequence[TermIndex], weights: Weights, phrases: Phrases, limit: int) -> list[Scored]:
+        rarity = _rarities(indexes, weights)
         found: list[Scored] = []
         for index, part in zip(indexes, self._parts, strict=True):
             if clauses := _clauses(index, weights, phrases, rarity):
-                matches = index.search(Query.boolean_query(clauses), limit, part.without)
+                matches = index.search(Query.boolean_query(clauses), limit)
                 found += [(match.score, part.positions[match.tag], match.id) for match in matches]
         found.sort(key=itemgetter(0), reverse=True)
         return [(score / found[0][0], position, found_id) for score, position, found_id in found[:limit]]
@@ -82,11 +73,21 @@ def _parts(packs: Sequence[Pack]) -> list[_Part]:
     parts = []
     for merged, positions in groups.items():
         if merged and len(positions) > MOST_LEFT_OUT and (indexes := merged.indexes()):
-            parts.append(_Part(indexes, merged.spellings, positions, indexes.chunks.tags.difference(positions)))
+            parts.append(_part(indexes, merged.spellings, positions))
             continue
         for tag, position in positions.items():
-            parts.append(_Part(packs[position].indexes, packs[position].spellings, {tag: position}, frozenset()))
+            parts.append(_part(packs[position].own_indexes(), packs[position].spellings, {tag: position}))
     return parts
+
+
+def _part(indexes: StoredIndexes, spellings: Callable[[int, str], list[str]], positions: dict[int, int]) -> _Part:
+    tags = frozenset(positions)
+    return _Part(TermIndex(indexes.pages, tags), TermIndex(indexes.chunks, tags), spellings, positions)
+
+
+def _rarities(indexes: Sequence[TermIndex], terms: Iterable[str]) -> dict[str, float]:
+    size = sum(index.size() for index in indexes)
+    return {term: _idf(sum(index.frequency(term) for index in indexes), size) for term in terms}
 
 
 def _idf(frequency: int, size: int) -> float:
@@ -96,8 +97,8 @@ def _idf(frequency: int, size: int) -> float:
 
 def _clauses(index: TermIndex, weights: Weights, phrases: Phrases, rarity: Weights) -> list[tuple[Occur, Query]]:
     """Tantivy weighs a term by its rarity in one index. The boosts replace that with its rarity in all of them."""
-    frequencies = {term: index.stored_frequency(term) for term in weights}
-    local = {term: _idf(frequency, index.stored_size) for term, frequency in frequencies.items() if frequency}
+    frequencies = {term: index.stored.frequency(term) for term in weights}
+    local = {term: _idf(frequency, index.stored.size) for term, frequency in frequencies.items() if frequency}
     boosted = []
     for term in local:
         query = Query.term_query(index.schema, "text", term, "freq")
