@@ -1,3 +1,5 @@
+import random
+
 import pytest
 
 from tests.formats.trees import ROOT, documents, snapshot_of, write
@@ -85,3 +87,19 @@ LINKS = {
 def test_links_become_addresses(tmp_path, written, resolved):
     files = {"guide/tides.md": "(slack-water)=\n## High water", "01-crew/02-pay.md": "", "api/README.md": ""}
     assert documents(tmp_path, files | {"guide/start.md": written})["guide/start"].text == resolved.format(ROOT) + "\n"
+
+
+@pytest.mark.parametrize("name", ["a.md", "a.rst"])
+def test_any_mixture_of_markup_gives_a_page_with_sound_anchors(tmp_path, name):
+    pieces = [
+        *("<Tip>", "</Tip>", '<Tab title="a">', "!!! note", ":::tip", ":::", "```", "```{note}", "(a)=", "# A", "- "),
+        *('--8<-- "b.txt"', "{* b.txt *}", "[[a]]", ".. note:: ", ".. class:: A", ".. odd::", ".. include:: b.txt"),
+        *(".. _a:", "A\n===", "::", "a_ ", "|a|", ":ref:`a`", ".. list-table::", "* - a", "== ==", "   ", "word"),
+        *["\n", "\n\n"] * 8,
+    ]
+    chance = random.Random(0)
+    for _ in range(150):
+        text = "".join(chance.choices(pieces, k=25))
+        document = documents(tmp_path, {name: text, "b.txt": "b\n"})["a"]
+        assert all(0 <= start <= end <= len(document.text) for start, end in document.targets.values()), text
+        assert all(document.section(heading.anchor) for heading in document.headings), text

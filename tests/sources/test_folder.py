@@ -281,7 +281,8 @@ def test_collecting_again_gives_what_a_whole_build_gives(docs, tmp_path):
 
 def test_a_copy_has_the_documents_and_what_they_include(tmp_path):
     write(tmp_path / "repo", {".git/HEAD": "", "docs/a.md": "{* src/a.py *}", "src/a.py": "go()", "src/b.py": ""})
+    write(tmp_path / "repo", {"docs/settings.yaml": "tools: {openapi: 3}"})
     source = FolderSource(FolderSpec(id="notes", path=tmp_path / "repo/docs"))
     copy = source.copy_to(tmp_path / "copy")
     assert texts(FolderSource(FolderSpec(id="notes", path=copy))) == texts(source) == {"/a": "```py\ngo()\n```\n"}
-    assert not (copy / "../src/b.py").exists()
+    assert {file.name for file in copy.parent.rglob("*.*")} == {"a.md", "a.py", folder.SEAL}

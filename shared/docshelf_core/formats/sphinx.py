@@ -50,6 +50,7 @@ _FORMS = {
 }
 _LITERAL_ROLES = {"", "code", "literal", "samp", "file", "kbd", "regexp", "command"}
 _PRIVATE_MODULE = re.compile(r"^_[a-z]++\.(?=\w)")  # Nobody imports from it, and manuals hide it.
+_SEVERAL_WORDS = re.compile(r"\w[\w'-]*+ [\w' ,.-]++")
 _TITLE_AND_TARGET = re.compile(r"(.*\S)\s*+<([^<>]++)>", re.DOTALL)
 
 
@@ -70,7 +71,7 @@ def role_markdown(role: str, content: str, surroundings: Surroundings) -> str:
     if role in _FORMS:
         return title or _FORMS[role].format(target)
     if title:
-        return inline_code(title) if " " not in title else title
+        return title if _SEVERAL_WORDS.fullmatch(title) else inline_code(title)
     if target.isdigit():
         return f"{role} {target}"  # A ticket, an issue or the like.
     name = target.lstrip("!~.")

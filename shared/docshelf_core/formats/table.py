@@ -46,9 +46,10 @@ _RST_SIGNS = re.compile(
     rb"(?:^\.\. (?:_[^\n]{1,200}:|[\w:-]++::)|^[^\s=~#-].{0,200}+\n(?:={3,}+|[-~*]{3,}+ *+\r?\n) *+\r?\n)",
     re.MULTILINE,
 )
-# A file with sorted keys has its version after its components.
+# The version need not be the first key, and may then stand far down.
 _OPENAPI_SIGNS = re.compile(
-    rb"""(?:openapi|swagger)["']?\s*+:\s*+["']?[23]\b|\A\W{0,20}+components["']?\s*+:(?s:.*)schemas?\b"""
+    rb"""(?:openapi|swagger)["']?\s*+:\s*+["']?[23]\b"""
+    rb"""|\A\W{0,20}+(?:components|info|paths|servers|tags)["']?\s*+:(?s:.*)(?:schemas?|title|responses)\b"""
 )
 MARKDOWN = Format("Markdown", (".md", ".mdx", ".markdown", ".qmd", ".rmd"), "markdown.file:convert", has_labels=True)
 # Where two files have one address, the one whose format comes first here keeps it.

@@ -23,7 +23,6 @@ from docshelf_core.sources.file_tree.addresses import addresses_for, path_in_tre
 from docshelf_core.sources.file_tree.ignoring import invalid_patterns
 from docshelf_core.sources.file_tree.includes import any_has_changed, was_included
 from docshelf_core.sources.file_tree.listing import current_state
-from docshelf_core.sources.file_tree.previous import INCLUDED_PREFIX
 from docshelf_core.sources.file_tree.tree import FileTree
 from docshelf_core.sources.spec import ConfiguredSpec, Reach, as_id
 
@@ -164,11 +163,12 @@ class FolderSource(Source):
     def copy_to(self, target: Path) -> Path:
         """Copy the documents and what they include into an empty folder. Returns the path to configure for the copy."""
         bounds = self.tree.bounds
-        files = set()
-        for path, state in self.collect(Job.lasting(3600, 0)).inputs.items():
-            if was_included(state):
-                is_included = path.startswith(INCLUDED_PREFIX)
-                files.add(bounds.boundary / path[1:] if is_included else bounds.folder / path)
+        snapshot = self.collect(Job.lasting(3600, 0))
+        served = {page.info.url for page in snapshot.pages}
+        addresses = self.tree.directory(self.tree.listing()).addresses
+        files = {bounds.folder / path for path, address in addresses.items() if address in served}
+        for states in snapshot.routes["included"].values():
+            files.update(bounds.boundary / path for path, state in states.items() if was_included(state))
         top = Path(os.path.commonpath([bounds.folder, *files]))
         copy, contents = target / top.name, hashlib.sha256()
         for file in sorted(files):

@@ -45,7 +45,8 @@ class CodeBlock(NamedTuple):
 
 def is_language(tag: str, wanted: str) -> bool:
     wanted = wanted.lower().lstrip(".")
-    return _USUAL.get(wanted, wanted) in {_USUAL.get(tag, tag), _DIALECTS.get(tag)}
+    host = re.sub(r"\+\w+$", "", tag)  # Sphinx writes python+sql for Python that holds SQL.
+    return _USUAL.get(wanted, wanted) in {tag, _USUAL.get(host, host), _DIALECTS.get(host)}
 
 
 @lru_cache(8)
