@@ -9,9 +9,8 @@ import yaml
 
 from docshelf_core.errors import one_line
 from docshelf_core.formats.base import Surroundings, UnreadableFile
+from docshelf_core.formats.bounded_yaml import load_yaml
 
-MAX_DEPTH = 200
-MAX_VALUES = 5_000_000  # With each use of a YAML alias counted.
 _MOST_INDIRECTIONS = 20
 _SCALARS = {
     "null": r"~|null|Null|NULL|",
@@ -38,33 +37,12 @@ def load(text: str) -> Any:
     try:
         if re.match(r'\s*+\{\s*+"', text):
             return json.loads(text, parse_float=str)
-        _check_yaml_size(text)
-        return next(yaml.load_all(text, _Loader), None)
+        return load_yaml(text, _Loader)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise UnreadableFile(f"is not valid YAML: {one_line(error.problem)}, in line {line}") from None
     except (ValueError, yaml.YAMLError) as error:
         raise UnreadableFile(f"is not valid JSON or YAML: {one_line(error)}") from None
-
-
-def _check_yaml_size(text: str) -> None:
-    """Deep nesting overflows the stack of PyYAML's C code, and aliases of aliases multiply."""
-    count = 0
-    sizes: dict[str | None, int] = {}
-    open_collections: list[tuple[str | None, int]] = []
-    for event in yaml.parse(text, _Loader):
-        count += 1
-        if isinstance(event, yaml.CollectionStartEvent):
-            open_collections.append((event.anchor, count))
-            if len(open_collections) > MAX_DEPTH:
-                raise UnreadableFile("is nested too deeply")
-        elif isinstance(event, yaml.CollectionEndEvent):
-            anchor, start = open_collections.pop()
-            sizes[anchor] = count - start
-        elif isinstance(event, yaml.AliasEvent):
-            count += sizes.get(event.anchor, 0)
-            if count > MAX_VALUES:
-                raise UnreadableFile(f"has more than {MAX_VALUES:,} values")
 
 
 def as_object(value: Any) -> JsonObject:

@@ -11,7 +11,6 @@ from docshelf_core.project.manifests.base import Project, items, table
 LOCK_FILES = ("npm-shrinkwrap.json", "package-lock.json", "pnpm-lock.yaml", "yarn.lock", "bun.lock")
 _EXACT_VERSION = re.compile(r"\d+\.\d+\.\d+(?:[-+][\w.+-]+)?")
 _YARN_FIELD = re.compile(r"^  (version|resolution):? \"?([^\"\n]*)", re.MULTILINE)
-_MAX_YAML_DEPTH = 50
 
 
 class LockEntry(NamedTuple):
@@ -61,15 +60,10 @@ def read_yaml(project: Project, file: Path, text: str) -> dict[str, Any]:
     """Every scalar is a string."""
     import yaml
 
-    loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+    from docshelf_core.formats.bounded_yaml import load_yaml
+
     try:
-        # The C loader crashes the process on deep nesting, so the depth is checked first.
-        depth = 0
-        for event in yaml.parse(text, loader):
-            depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
-            if depth > _MAX_YAML_DEPTH:
-                raise yaml.YAMLError("it is nested too deeply")
-        return table(yaml.load(text, loader))
+        return table(load_yaml(text))
     except yaml.YAMLError as error:
         project.warnings.append(f"Skipped {file.relative_to(project.root)}: {one_line(error)}")
         return {}
