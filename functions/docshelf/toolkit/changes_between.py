@@ -8,7 +8,7 @@ from docshelf.toolkit.changes_since import Report, has_words
 from docshelf.toolkit.listing import closing, counted, fitting
 from docshelf.toolkit.named_pages import names_of
 from docshelf.toolkit.provenance import stale_notes
-from docshelf_core.errors import BadInput, NotFound, one_line
+from docshelf_core.errors import BadInput, NotFound, OutOfTime, one_line
 from docshelf_core.history.releases import Release, releases
 from docshelf_core.history.symbol_changes import SymbolChange, symbol_changes
 from docshelf_core.search.query import content_words
@@ -63,8 +63,14 @@ def _upgrade(shelf: Shelf, package: Source, first: Version | None, last: Version
     if first == last:
         return Report(f"# {old.name}\nThere is nothing between {old.credit}, and {new.credit}.", "", "", [])
 
+    try:
+        before = names_of(shelf, old)
+    except OutOfTime:
+        shelf.build_later(old)
+        shelf.build_later(new)
+        raise OutOfTime(f"{old.name} and {new.version} are still being fetched and indexed; retry shortly") from None
     opened = shelf.open([new])
-    before, after = names_of(shelf, old), opened.indexed_sources[0]
+    after = opened.indexed_sources[0]
     changes = symbol_changes(before.pack.symbols, after.pack.symbols)
     changes = [change for change in changes if has_words(f"{_line(change)} {' '.join(change.names)}", query)]
     found = [(new.id, release) for release in releases(after.pack)]

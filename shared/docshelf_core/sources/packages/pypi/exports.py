@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from docshelf_core.sources.packages.pypi.declarations import Import, ModuleFile, Variable
+from docshelf_core.sources.packages.pypi.declarations import Class, Function, Import, ModuleFile, Variable
 from docshelf_core.sources.packages.pypi.modules import Module, Modules, Target, is_standard
 
 MAX_SOURCE_BYTES = 40_000_000
@@ -64,8 +64,11 @@ class PublicNames:
 
     def _names_in(self, module: Module) -> list[str]:
         names = self._modules.listed_exports(module)
-        if not self._modules.lists_all_exports(module):
-            for file in module.files:
+        for file in module.files:
+            if self._modules.lists_all_exports(module):
+                # `__all__` often leaves out functions and classes that users import all the same.
+                names += (name for name, found in file.scope.names.items() if isinstance(found[0], Function | Class))
+            else:
                 names += (name for name in file.scope.names if self._is_offered(module, file, name))
                 for starred in self._modules.starred(file):
                     names += (name for name in self._modules.star_exports(starred) if self._is_passed_on(starred, name))
