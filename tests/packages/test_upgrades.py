@@ -7,7 +7,7 @@ import pytest
 from tests.packages.python_packages import docshelf, install, own_python_settings, publish  # noqa: F401
 
 OLD = {
-    "kit/__init__.py": "from .boat import Boat, Crew\nfrom .tools import melt, knot\n",
+    "kit/__init__.py": "from .boat import Boat, Crew\nfrom .tools import melt, knot\nclass Flag:\n    colour: str",
     "kit/tools.py": "def melt(): ...\ndef knot(rope, loops=1, *rest): ...\ndef splice(): ...\n",
     "kit/boat.py": """
         class Boat:
@@ -20,7 +20,7 @@ OLD = {
         """,
 }
 NEW = {
-    "kit/__init__.py": "from ._boat import Boat, Crew\nfrom .tools import unpivot, knot\n",
+    "kit/__init__.py": "from ._boat import Boat, Crew\nfrom .tools import unpivot, knot\nFlag = int | str",
     "kit/tools.py": "def unpivot(): ...\ndef knot(rope, loops=2, *others, tight=False): ...\n",
     "kit/ropes.py": "def splice(): ...\n",
     "kit/_boat.py": """
@@ -46,15 +46,16 @@ def shelf(origin):
 def test_removals_come_first_and_what_moved_or_is_inherited_is_not_removed(shelf):
     text = shelf.ok("get_changes", source="pypi:kit", fromVersion="1.0", toVersion="2.0").text
     assert re.findall(r"^(?:Removed|Changed|Added|News) .*", text, re.MULTILINE) == [
-        "Removed parameter `proxies` of `kit.Boat`",
-        "Removed method `kit.Boat.sink`",
         "Removed function `kit.melt`",
         "Removed module `kit.boat`",
+        "Removed parameter `proxies` of `kit.Boat`",
+        "Removed method `kit.Boat.sink`",
+        "Changed value `kit.Flag`: it was a class; now `Flag = int | str`",
         "Changed parameter `loops` of `kit.knot`: its default is now `2` (it was `1`)",
         "Changed function `kit.tools.splice`: moved to `kit.ropes.splice`",
-        "Added parameter `tight` of `kit.knot`",
         "Added function `kit.unpivot`",
         "Added module `kit.ropes`",
+        "Added parameter `tight` of `kit.knot`",
         "News of 1.1.",
         "News of 2.0.",
         "Changed method `kit.Boat.row`: now `def row(self) -> float`",

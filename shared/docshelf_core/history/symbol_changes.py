@@ -62,7 +62,7 @@ class _Names:
 
 
 def symbol_changes(old: Iterable[Symbol], new: Iterable[Symbol]) -> list[SymbolChange]:
-    """Removals, then changes, then additions; in each, the shortest names first.
+    """Removals, then changes, then additions; in each, what lies nearest the package's top first.
 
     Names are compared as a user would resolve them, so one that moved to a base class or another page is still there.
     The members of something that was removed or added are not listed with it.
@@ -77,7 +77,7 @@ def symbol_changes(old: Iterable[Symbol], new: Iterable[Symbol]) -> list[SymbolC
     for change in merged.values():
         change.names.sort(key=lambda name: (name.count("."), name != change.symbol.name))
     verbs = ["Removed", "Changed", "Added"]
-    return sorted(merged.values(), key=lambda change: (verbs.index(change.verb), _depth(change)))
+    return sorted(merged.values(), key=lambda change: (verbs.index(change.verb), *_depth(change)))
 
 
 class _Comparison:
@@ -109,6 +109,10 @@ class _Comparison:
 
     def _compare(self, name: str, before: Symbol, after: Symbol) -> Iterator[SymbolChange]:
         old_members, new_members = self._old.members.get(before.name, {}), self._new.members.get(after.name, {})
+        if before.kind != after.kind and bool(old_members) != bool(new_members):
+            # A class that became a type alias, or the reverse, needs no line for each of its members.
+            yield SymbolChange("Changed", after, [name], detail=f"it was a {before.kind}; now `{after.signature}`")
+            return
         # A dataclass's field is both a member and a parameter, and needs only one line.
         told = old_members.keys() ^ new_members.keys()
         yield from (change for change in _own_changes(name, before, after) if change.parameter not in told)
@@ -209,8 +213,10 @@ def _depth_of(name: str) -> int:
     return name.count(".") + name.count("/")
 
 
-def _depth(change: SymbolChange) -> int:
-    """How deep the module is that it lies in. What a package offers at its top matters most."""
+def _depth(change: SymbolChange) -> tuple[int, bool]:
+    """How deep the module is that it lies in, and whether it is only a part of an export. The top matters most."""
     symbol = change.symbol
     is_member = bool(symbol.anchor and symbol.signature) and symbol.kind != "value"
-    return _depth_of(change.names[0]) - 1 if is_member else _depth_of(change.names[0])
+    if is_member:
+        return _depth_of(change.names[0]) - 1, True
+    return _depth_of(change.names[0]), bool(change.parameter)
