@@ -194,3 +194,9 @@ LINES = [
 @given(st.lists(st.sampled_from(LINES), max_size=12))
 def test_no_docstring_loses_its_words(lines):
     assert to_markdown("\n".join(lines)).count("word") == "".join(lines).count("word")
+
+
+def test_a_file_that_defeats_the_parser_is_left_out():
+    install("kit", "1", {"kit/__init__.py": "def fine(): ...", "kit/noise.py": '"\\N{' * 60_000})
+    text = docshelf("package_downloads = false").ok("search_docs", query="fine", source="pypi:kit").text
+    assert "def fine()" in text and "Could not read kit.noise" in text

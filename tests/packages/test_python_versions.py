@@ -175,3 +175,11 @@ def test_a_manual_that_could_not_be_fetched_is_a_note_and_is_fetched_later(origi
     del origin.files["*"]
     publish(origin, "kit", "1.0", sdist=SDIST)
     assert "storm" in first_excerpt(shelf, "storm", "pypi:kit")["excerpt"]
+
+
+def test_an_index_that_is_down_is_not_asked_about_each_dependency(origin):
+    write_folder({"requirements.txt": "kit\n" + "".join(f"other{number}\n" for number in range(10))}, ".")
+    install("kit", "1.0", kit("sail"), direct_url_json='{"url": "file:///kit.whl"}')
+    origin.files["*"] = Reply(status=503)
+    assert "Raise the sail" in answer(docshelf("packages = true"), "all")
+    assert {hit.path for hit in origin.log} == {"/simple/other0/"}

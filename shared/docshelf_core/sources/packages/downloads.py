@@ -3,16 +3,16 @@
 import hashlib
 import tempfile
 from collections.abc import Callable
+from contextlib import ExitStack
 from pathlib import Path
 from typing import IO, Self
 from urllib.parse import unquote, urlsplit
 
 from docshelf_core.errors import SourceError, one_line
 from docshelf_core.fetch.access import Access, is_private_host, origin_of
-from docshelf_core.fetch.client import Fetcher
 from docshelf_core.fetch.response import Response
 from docshelf_core.job import Job
-from docshelf_core.sources.packages import archives
+from docshelf_core.sources.context import SourceContext
 from docshelf_core.sources.packages.ecosystem import Archive, Ecosystem, PackageIndex, Release
 
 MAX_ARCHIVES = 25  # for one build: the package, and the dependencies that its API draws on
@@ -27,22 +27,23 @@ class Downloads:
     """
 
     def __init__(
-        self, ecosystem: Ecosystem, indexes_for: Callable[[str], list[PackageIndex]], fetcher: Fetcher, job: Job
+        self, ecosystem: Ecosystem, indexes_for: Callable[[str], list[PackageIndex]], context: SourceContext, job: Job
     ) -> None:
         """`indexes_for` gives the indexes that may be asked about a package, and raises if none may."""
         self.job = job
         self._ecosystem = ecosystem
         self._indexes_for = indexes_for
-        self._fetcher = fetcher
+        self._fetcher = context.fetcher
+        self._blob_cache = context.blob_cache
         self._releases: dict[str, list[Release]] = {}
         self._unpacked = 0
-        self._scratch = tempfile.TemporaryDirectory(prefix="docshelf-package-")
+        self._workspaces = ExitStack()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._scratch.cleanup()
+        self._workspaces.close()
 
     def releases(self, name: str) -> list[Release]:
         """A package's versions in the first index that has it, lowest first. Empty if none has it."""
@@ -56,15 +57,18 @@ class Downloads:
 
     def unpack(self, archive: Archive, wanted: Callable[[str], bool]) -> Path:
         """A new folder with the archive's `wanted` files, which are given by their paths inside it."""
+        from docshelf_core.sources.packages import archives
+
         name = unquote(urlsplit(archive.url).path.rpartition("/")[2])
         if self._unpacked >= MAX_ARCHIVES:
             raise SourceError(
                 f"{one_line(name)} was not read: a build downloads at most {MAX_ARCHIVES} archives", "file"
             )
         self._unpacked += 1
-        folder = Path(self._scratch.name, str(self._unpacked)).resolve()
+        workspace = self._workspaces.enter_context(self._blob_cache.workspace())
+        folder = workspace.resolve() / "files"
         folder.mkdir()
-        with tempfile.TemporaryFile(dir=self._scratch.name) as file:
+        with tempfile.TemporaryFile(dir=workspace) as file:
             self._fetcher.download(
                 archive.url, _access(archive.index, archive.url), self.job, file, archives.MAX_ARCHIVE_BYTES
             )

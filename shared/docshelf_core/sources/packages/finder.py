@@ -10,7 +10,7 @@ from docshelf_core.job import Job
 from docshelf_core.sources.base import Finder, Listed, Source
 from docshelf_core.sources.context import SourceContext
 from docshelf_core.sources.packages.ecosystem import ECOSYSTEMS, Ecosystem, InstalledPackage, ecosystem_named
-from docshelf_core.sources.packages.indexes import Indexes, is_outage
+from docshelf_core.sources.packages.indexes import Indexes, KnownVersions, is_outage
 from docshelf_core.sources.packages.source import Choice, PackageSource, PackageSpec, unknown_version
 from docshelf_core.versions import parse_version
 
@@ -19,6 +19,8 @@ _NAME = re.compile(rf"(?:(?P<ecosystem>{_PREFIXES}): *)?(?P<name>@?[^@]*?)(?:(?:
 _ADDRESS = re.compile(rf"({_PREFIXES})://((?:@[^/@]+/)?[^/@]+)(?:@([^/#]+))?(?:[/#]|$)", re.IGNORECASE)
 _RECHECK_SECONDS = 60  # An index is asked again this soon about a version that it did not have.
 _REFRESH_SECONDS = 3  # A caller waits this long for the newest version, if an older answer is at hand.
+_LISTING_SECONDS = 8  # It waits this long for that of a dependency that is neither installed nor locked.
+_OUTAGE_SECONDS = 10
 _MOST_SOURCES = 2000
 
 
@@ -42,6 +44,7 @@ class PackageFinder(Finder):
         self._context = context
         self._project = context.project
         self._sources: dict[PackageSpec, PackageSource] = {}
+        self._outages: dict[str, tuple[float, str]] = {}  # by `Indexes.origin`
         self._in_use: dict[_Wanted, tuple[object, PackageSource]] = {}  # with the project's state at the time
 
     def listed(self, job: Job | None) -> Listed:
@@ -54,8 +57,8 @@ class PackageFinder(Finder):
             state, source = self._in_use.get(each, (None, None))
             try:
                 if source is None or state is None or state != states[each.ecosystem]:
-                    source = self.package(*each, job)
-                    if source.spec.folder:
+                    source = self.package(*each, job and (job if job.patient else job.within(_LISTING_SECONDS)))
+                    if source.spec.choice in {"installed", "locked"}:
                         self._in_use[each] = (states[each.ecosystem], source)
                 sources[source.id] = source
             except (BadInput, SourceError) as error:
@@ -121,7 +124,7 @@ class PackageFinder(Finder):
         """One end of a range of versions, where a series such as "2.x" stands for its last release."""
         series = parse_version(version)
         if series and series.is_series:
-            known = map(ecosystem.parse_version, Indexes(ecosystem, self._context).refresh(name, job).versions)
+            known = map(ecosystem.parse_version, self._refresh(_Wanted(ecosystem, name), job).versions)
             in_series = [each for each in known if each and series.covers(each) and not each.is_prerelease]
             version = str(max(in_series, default=version))
         spec = self.package(ecosystem, name, version, job).spec
@@ -186,7 +189,7 @@ class PackageFinder(Finder):
         if match is None and job is None:
             return wanted.version
         if match is None and job and (known is None or known.checked_at < max(job.fresh_after, _recently())):
-            known = indexes.refresh(wanted.name, job)
+            known = self._refresh(wanted, job)
             match = _spelling(wanted, known.versions)
         if match is None:
             raise unknown_version(wanted.ecosystem, wanted.name, wanted.version, known.versions if known else [])
@@ -197,18 +200,32 @@ class PackageFinder(Finder):
         known = indexes.remembered(wanted.name)
         if job and known and known.newest and known.checked_at < job.fresh_after:
             try:
-                known = indexes.refresh(wanted.name, job if job.patient else job.within(_REFRESH_SECONDS))
+                known = self._refresh(wanted, job if job.patient else job.within(_REFRESH_SECONDS))
             except SourceError as error:
                 if not is_outage(error):
                     raise
                 return known.newest, "last known"
         elif job and (known is None or (not known.newest and known.checked_at < max(job.fresh_after, _recently()))):
-            known = indexes.refresh(wanted.name, job)
+            known = self._refresh(wanted, job)
         if known is None:
             raise SourceError("It is not locked either; `docshelf sync` fetches its newest version", "file")
         if not known.newest:
             raise unknown_version(wanted.ecosystem, wanted.name, "", [])
         return known.newest, "newest"
+
+    def _refresh(self, wanted: _Wanted, job: Job) -> KnownVersions:
+        """After an outage, callers get the same error for a while. A project's many packages would each wait for it."""
+        indexes = Indexes(wanted.ecosystem, self._context)
+        origin = indexes.origin(wanted.name)
+        until, reason = self._outages.get(origin, (0, ""))
+        if time.monotonic() < until and not job.patient:
+            raise SourceError(reason, "unreachable")
+        try:
+            return indexes.refresh(wanted.name, job)
+        except SourceError as error:
+            if is_outage(error):
+                self._outages[origin] = (time.monotonic() + _OUTAGE_SECONDS, str(error))
+            raise
 
     def _from_disk(self, wanted: _Wanted, installed: InstalledPackage, *, may_ask_index: bool = True) -> PackageSource:
         spec = PackageSpec(

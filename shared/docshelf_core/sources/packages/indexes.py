@@ -63,7 +63,7 @@ class Indexes:
         return digest([(index.url, index.authorization) for index in self.allowed_for(name)])
 
     def downloads(self, job: Job) -> Downloads:
-        return Downloads(self._ecosystem, self.allowed_for, self._context.fetcher, job)
+        return Downloads(self._ecosystem, self.allowed_for, self._context, job)
 
     def remembered(self, name: str) -> KnownVersions | None:
         with suppress(StoreError, ValueError, TypeError):

@@ -11,7 +11,6 @@ from docshelf_core.job import Job
 from docshelf_core.sources.base import ABSENT, UNREACHED, Check, Missing, PackView, Routes, Snapshot, Source, digest
 from docshelf_core.sources.context import SourceContext
 from docshelf_core.sources.file_tree.addresses import locate_in_tree
-from docshelf_core.sources.packages.archives import top_folder
 from docshelf_core.sources.packages.downloads import Downloads
 from docshelf_core.sources.packages.ecosystem import (
     Ecosystem,
@@ -186,6 +185,7 @@ class PackageSource(Source):
 
     def _add_manual(self, guides: "Guides", downloads: Downloads) -> str:
         """Returns the source archive's entry for the inputs. Whatever keeps the manual out becomes a note."""
+        from docshelf_core.sources.packages.archives import top_folder
         from docshelf_core.sources.packages.guides import is_wanted_from_source
 
         job, is_listed = downloads.job, False

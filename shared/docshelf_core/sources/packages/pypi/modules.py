@@ -21,6 +21,7 @@ from docshelf_core.sources.packages.pypi.declarations import (
     Variable,
 )
 from docshelf_core.sources.packages.pypi.parsing import parse_module
+from docshelf_core.sources.packages.syntax_trees import TooHardToParse
 
 MAX_FILE_BYTES = 5_000_000
 COMPILED_SUFFIXES = (".so", ".pyd")
@@ -328,7 +329,7 @@ class Modules:
                 source = path.read_bytes()
                 self.parsed_bytes += len(source)
                 return parse_module(source, name, is_package=is_package)
-        except (OSError, RecursionError):
+        except (OSError, RecursionError, TooHardToParse):
             pass
         self.skipped.append(name)
         return None

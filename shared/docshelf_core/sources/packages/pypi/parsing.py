@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from inspect import cleandoc
 
 import tree_sitter_python
-from tree_sitter import Language, Node, Parser
+from tree_sitter import Language, Node
 
 from docshelf_core.sources.packages.pypi.declarations import (
     Class,
@@ -32,6 +32,7 @@ from docshelf_core.sources.packages.pypi.expressions import (
     string_of,
     text_of,
 )
+from docshelf_core.sources.packages.syntax_trees import syntax_tree
 
 _PYTHON = Language(tree_sitter_python.language())
 _COMPOUND = {"if_statement", "try_statement", "with_statement", "ERROR"}
@@ -44,7 +45,7 @@ _MODIFIERS = re.compile(r"^(?:\w+\.)?(?:Final|ClassVar)\[")
 
 def parse_module(source: bytes, module: str, *, is_package: bool) -> ModuleFile:
     source = source.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n")
-    root = Parser(_PYTHON).parse(source).root_node
+    root = syntax_tree(source, _PYTHON)
     file = ModuleFile(Scope(module), docs=_docstring_of(root))
     package = module if is_package else module.rpartition(".")[0]
     _FileReader(file, package).read_block(root, file.scope)

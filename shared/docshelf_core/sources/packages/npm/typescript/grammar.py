@@ -9,6 +9,8 @@ from functools import cache
 import tree_sitter
 import tree_sitter_typescript
 
+from docshelf_core.sources.packages.syntax_trees import syntax_tree
+
 _REWRITES = (
     (re.compile(rb"export type \*"), b"export *"),
     (re.compile(rb"export default function ?(?=[(<])"), b"export default function _default"),
@@ -22,7 +24,7 @@ _LOOK_BACK = 4000
 
 
 def parse(content: bytes, *, with_jsx: bool) -> tree_sitter.Node:
-    return tree_sitter.Parser(_language(with_jsx=with_jsx)).parse(content).root_node
+    return syntax_tree(content, _language(with_jsx=with_jsx))
 
 
 def type_names(node: tree_sitter.Node, *, with_jsx: bool) -> list[tree_sitter.Node]:

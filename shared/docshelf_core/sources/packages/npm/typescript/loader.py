@@ -8,6 +8,7 @@ from docshelf_core.sources.packages.npm.folder import PackageFolder, split_speci
 from docshelf_core.sources.packages.npm.typescript.bindings import Binding, Namespace, Reference
 from docshelf_core.sources.packages.npm.typescript.statements import Module
 from docshelf_core.sources.packages.npm.typescript.syntax import SourceFile
+from docshelf_core.sources.packages.syntax_trees import TooHardToParse
 
 MAX_FILE_BYTES = 8_000_000
 MAX_TOTAL_BYTES = 50_000_000
@@ -99,7 +100,7 @@ class Loader:
                 self.node_count += file.root.descendant_count
                 self._bytes_read += size
                 return Module(file, self.global_names)
-        except (OSError, RecursionError):
+        except (OSError, RecursionError, TooHardToParse):
             pass
         self.skipped.add(path)
         return None
