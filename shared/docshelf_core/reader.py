@@ -108,6 +108,9 @@ class Reader:
         return next(((source, address) for address in addresses if pack.find(address) is not None), None)
 
     def read_page(self, source: Source, address: str) -> Reading:
+        stored = self._packs.reload(source) if source.private and source.expires else None
+        if stored and stored.head.refused:
+            self._open(source)  # A page's own copy may know nothing of the refusal. This raises while that lasts.
         try:
             return self._read_page(source, address)
         except AccessDenied as error:

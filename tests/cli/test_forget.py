@@ -77,3 +77,12 @@ def test_another_machine_stops_serving_the_history_at_its_next_check(aws_env, or
     monkeypatch.setenv("DOCSHELF_CACHE_DIR", str(tmp_path / "elsewhere"))
     forget("site")
     assert SECRET not in running.ok("get_changes", url=f"{origin.url}/keys").text
+
+
+def test_a_running_server_does_not_bring_a_forgotten_site_back_from_memory(origin):
+    running = Docshelf(config=f'[[sources]]\nid = "site"\nurl = "{origin.publish(LEAKED)}"\n')
+    calls = {"search_docs": {"query": "keys"}, "read_doc": {"url": f"{origin.url}/keys"}}
+    assert all(SECRET in running.ok(tool, **arguments).text for tool, arguments in calls.items())
+    origin.publish(MENDED)
+    forget("site")
+    assert all("Ask at the desk" in running.ok(tool, **arguments).text for tool, arguments in calls.items())

@@ -88,9 +88,9 @@ def test_fresh_needs_no_request_and_expired_only_a_304(backend, start, origin):
     assert metrics.counts - before == {"Download": 1, "Hit": 2, "NotModified": 1}
 
 
-def test_a_warm_read_makes_no_store_call(start):
+def test_a_warm_read_makes_no_call_to_a_remote_store(start):
     start().get()
-    warm = start()
+    warm = start(remote=True)
     assert warm.get().text
     with pytest.raises(SourceError):
         warm.get("/missing.md")

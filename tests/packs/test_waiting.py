@@ -114,3 +114,15 @@ def test_a_private_pack_is_only_for_a_credential_that_the_site_accepts(backend, 
     assert is_withheld()
     del origin.files["*"]
     assert "goat" in Docshelf(config=config).ok("search_docs", query="ferry").text
+
+
+def test_a_refusal_that_one_process_sees_ends_the_fresh_copies_of_all(origin, monkeypatch):
+    monkeypatch.setenv("DOCSHELF_SECRET_A", "right")
+    table = f'url = "{origin.publish(FERRY)}"\nheaders_from_env.Authorization = "DOCSHELF_SECRET_A"'
+    running = Docshelf(config=f"[[sources]]\n{table}")
+    calls = {"search_docs": {"query": "ferry"}, "read_doc": {"url": f"{origin.url}/ferry"}}
+    assert all("goat" in running.ok(tool, **arguments).text for tool, arguments in calls.items())
+    origin.files["*"] = Reply("Sign in", 401)
+    assert run("sync").returncode == 1
+    for caller in (running, Docshelf()):
+        assert all("credential" in caller.error(tool, **arguments) for tool, arguments in calls.items())

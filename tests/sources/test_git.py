@@ -53,6 +53,7 @@ class GitServer(ThreadingHTTPServer):
         self.folder, self.log = folder, []
         self.url = f"git+http://127.0.0.1:{self.server_port}/handbook"
         self.speaks_version_2, self.token, self.damage = True, None, None
+        self.refusal = 401
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
 
     @property
@@ -65,7 +66,7 @@ class _Handler(BaseHTTPRequestHandler):
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         self.server.log.append(body)
         if self.server.token != self.headers["Authorization"]:
-            self.send_error(401)
+            self.send_error(self.server.refusal)
             return
         path, _, query = self.path.partition("?")
         variables = {
@@ -149,8 +150,8 @@ def test_an_outage_gives_the_last_commit_marked_as_stale(server):
     assert "a week ahead" in answer and "stale" in answer.lower()
 
 
-@pytest.mark.parametrize("ref", ["main", "v1"])
-def test_a_private_repository_needs_its_credential_every_time(server, repository, monkeypatch, ref):
+@pytest.mark.parametrize(("ref", "refusal"), [("main", 401), ("v1", 403), ("main", 404)])
+def test_a_private_repository_needs_its_credential_every_time(server, repository, monkeypatch, ref, refusal):
     repository.git("tag", "v1")
     server.token = "Basic c2VjcmV0"
     assert "headers_from_env" in failure(server.url)
@@ -158,7 +159,13 @@ def test_a_private_repository_needs_its_credential_every_time(server, repository
     url = f"{server.url}@{ref}#subdirectory=docs"
     docshelf = Docshelf(config=f'[[sources]]\nurl = "{url}"\nheaders_from_env.Authorization = "DOCSHELF_SECRET_GIT"')
     assert "a week ahead" in leave(docshelf)
-    server.token = "Basic other"
+    for secret in ("", "Basic wrong"):
+        with monkeypatch.context() as stranger:
+            stranger.delenv("DOCSHELF_FRESH_SECONDS")
+            stranger.setenv("DOCSHELF_SECRET_GIT", secret)
+            assert "a week ahead" not in Docshelf().error("read_doc", url="git://handbook/leave")
+    assert "a week ahead" in leave(docshelf)
+    server.token, server.refusal = "Basic other", refusal
     assert "a week ahead" not in docshelf.error("read_doc", url="git://handbook/leave")
 
 

@@ -100,6 +100,10 @@ class Access:
             raise AccessDenied(f"The credential for {self.secret_origin} must be one line of ASCII to go in a header")
         return {**self.secret_values, **from_environment}
 
+    def credential_values(self) -> list[str]:
+        """For a source's key, so that a pack is found only by those who hold the credential that fetched it."""
+        return [os.environ.get(variable, "").strip() for _, variable in sorted(self.secret_headers.items())]
+
     def _refusal(self, url: str) -> SourceError | None:
         origin = origin_of(url)
         if not origin:

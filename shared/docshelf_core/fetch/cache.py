@@ -68,7 +68,7 @@ class PageCache:
 
     def __init__(self, stores: Stores, fetcher: Fetcher) -> None:
         self._stored = FileStore(stores)
-        self._fetcher = fetcher
+        self._fetcher, self._is_remote = fetcher, stores.remote
         self._copies: BoundedCache[FileCopy] = BoundedCache(MEMORY_BYTES)
         self._failures: BoundedCache[RecentFailure] = BoundedCache(MOST_FAILURES)
         self._guard = threading.Lock()
@@ -112,14 +112,18 @@ class PageCache:
         return {"entries": len(self._copies.values()), "bytes": self._copies.size, "failures": failures}
 
     def _obtain(self, request: _Request) -> FileCopy:
-        copy = self._in_memory(request)
-        answer = self._without_request(request, copy)
-        if answer:
-            return answer
+        # Another process may have forgotten the file, or seen its credential refused. On AWS a look costs a request.
+        if self._is_remote and not request.access.has_secrets:
+            answer = self._without_request(request, self._in_memory(request))
+            if answer:
+                return answer
         copy = self._latest(request)
         if copy and _is_fresh(request, copy):
             metrics.count("Hit")
             return self._renewed(request, copy)
+        answer = self._without_request(request, copy)
+        if answer:
+            return answer
         hurried = copy is not None and not request.job.patient
         job = request.job.within(policy.REFRESH_SECONDS) if hurried else request.job
         try:
@@ -257,6 +261,9 @@ class PageCache:
 
     def _latest(self, request: _Request) -> FileCopy | None:
         stored, held = self._stored.record(request.key), self._copies.get(request.key)
+        if held and stored is None and self._stored.was_deleted(request.key, held.record):
+            self._copies.drop(request.key)
+            return None
         record = policy.newer(stored, held.record if held else None, time.time())
         if record is None:
             return None

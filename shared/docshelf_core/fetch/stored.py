@@ -32,6 +32,12 @@ class FileStore:
             return FileRecord(**json.loads(stored.value)) if stored else None
         return None
 
+    def was_deleted(self, key: str, record: FileRecord) -> bool:
+        """Whether a record that was saved is known to be gone."""
+        with _tolerated():
+            return record.chunks > 0 and self._records.get(PREFIX + key) is None
+        return False
+
     def text(self, key: str, record: FileRecord) -> str | None:
         """None if any of it is missing or damaged."""
         names = _chunk_keys(key, record)

@@ -8,8 +8,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, BinaryIO, NamedTuple, cast
 
-from docshelf_core.errors import SourceError, one_line
-from docshelf_core.fetch.access import Access
+from docshelf_core.errors import AccessDenied, SourceError, one_line
+from docshelf_core.fetch.access import Access, is_sign_in
 from docshelf_core.fetch.client import Fetcher
 from docshelf_core.job import Job
 from docshelf_core.sources.git.repository import ObjectReader, Repository, Revision
@@ -70,8 +70,16 @@ class RemoteRepository(Repository):
             return self._advertisement
         repository = self.address.repository
         url = f"{repository}/info/refs?service={_SERVICE}"
-        response = self._fetcher.get(url, self._access, job, MAX_REFS_BYTES, headers=_VERSION_2 | {"Accept": "*/*"})
+        try:
+            response = self._fetcher.get(url, self._access, job, MAX_REFS_BYTES, headers=_VERSION_2 | {"Accept": "*/*"})
+        except SourceError as error:
+            # Git hosts hide a private repository from an account that has lost its access.
+            if self._access.has_secrets and error.status in {403, 404}:
+                raise AccessDenied(f"{error}, so the credential gives no access to it", error.status) from None
+            raise
         if response.content_type != f"application/x-{_SERVICE}-advertisement":
+            if self._access.has_secrets and is_sign_in(response.url):
+                raise AccessDenied(f"{repository} leads to a sign-in page, so it does not accept the credential")
             raise SourceError(f"{repository} is not a Git repository that speaks the smart HTTP protocol", "file")
         lines = [line for line in self._lines(io.BytesIO(response.body)) if not line.startswith("# service=")]
         is_version_2 = lines[:1] == ["version 2"]

@@ -38,7 +38,8 @@ class GitSource(Source):
         if address.ref:
             self.credit = f"{self.name} at {address.ref[:12] if address.names_commit else address.ref}"
         self.history_key = self.root + digest((tuple(address), sorted(spec.headers_from_env.items())))
-        self.key = f"{self.history_key}#{digest((spec.exclude, self.name, spec.public_only))}"
+        settings = spec.exclude, self.name, spec.public_only, *self._access.credential_values()
+        self.key = f"{self.history_key}#{digest(settings)}"
         self._fingerprint_time = 0.0
 
     def fingerprint(self) -> str:

@@ -1,6 +1,5 @@
 """A documentation site as a source. What only a build or a read needs is imported when one starts."""
 
-import os
 from typing import TYPE_CHECKING
 
 from docshelf_core.bounded_cache import BoundedCache
@@ -40,8 +39,7 @@ class SiteSource(Source):
         settings = [spec.full_text_url, sorted(spec.allow_hosts), spec.fold_case, spec.public_only, page_limit]
         if self.private:
             self.history_key += f" as {digest(sorted(spec.headers_from_env.items()))}"
-            # A pack is found only by those who hold the credential that fetched it.
-            settings.append([os.environ.get(name, "").strip() for _, name in sorted(spec.headers_from_env.items())])
+            settings.append(urls.access.credential_values())
         self._fingerprint = digest(settings)
         self.key = f"site {self.history_key} {self._fingerprint}"
         self._prepared: BoundedCache[Page] = BoundedCache(_PREPARED_CHARACTERS)
