@@ -102,6 +102,15 @@ def test_source_options_replace_the_sources():
     assert config.instructions == ""
 
 
+def test_source_options_replace_the_packages_too():
+    file = f"packages = true\n{SITE}"
+    config = loaded(file, "PyPI:httpx", "npm:@kit/core@1.2")
+    assert (config.sources, config.packages) == ((), ("PyPI:httpx", "npm:@kit/core@1.2"))
+    assert not loaded(file, "kit").serves_dependencies
+    with pytest.raises(ConfigError, match=r"--source: .*is not pypi:NAME or npm:NAME"):
+        loaded(file, "pypi:two words")
+
+
 @pytest.mark.parametrize(
     ("place", "name"),
     [

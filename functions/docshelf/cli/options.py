@@ -25,7 +25,7 @@ source_option = click.option(
     "source_options",
     multiple=True,
     metavar="[ID=]URL_OR_FOLDER",
-    help="Use this instead of the configured sources. Repeatable.",
+    help="Use this, or a package such as pypi:httpx, instead of the configured sources. Repeatable.",
 )
 tools_option = click.option(
     "--tools", metavar="LIST", help="Offer only these tools: core, docs, devdocs, or names with commas between."

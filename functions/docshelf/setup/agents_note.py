@@ -31,7 +31,8 @@ def note(config: Config) -> str:
     if config.serves_dependencies:
         lines.append("It has the docs of each Python and npm dependency of this project, at the version in use.")
     if names:
-        lines.append(f"It has these docs: {', '.join(f'`{name}`' for name in dict.fromkeys(names))}.")
+        opening = "It also has" if config.serves_dependencies else "It has these docs:"
+        lines.append(f"{opening} {', '.join(f'`{name}`' for name in dict.fromkeys(names))}.")
     lines += [
         "",
         "- For a question, call `search_docs`, then `read_doc` with a result's `url#anchor` for that section alone.",

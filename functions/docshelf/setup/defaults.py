@@ -20,4 +20,7 @@ def settle_defaults(file: ConfigFile, settings: Settings, keep: bool | None) -> 
     if keep:
         file.set("include_defaults", True)
         return f"The default sources ({ids}) are still served. To drop them, delete include_defaults from the file."
-    return f"The file replaces the default sources ({ids}). To serve them too, put include_defaults = true at its top."
+    return (
+        f"docshelf.toml replaces the default sources ({ids}), which are the docs of Magic Lane's map SDKs. "
+        "To serve them too, put include_defaults = true at its top."
+    )

@@ -197,10 +197,13 @@ def with_registry_variables(config: Config, settings: Settings) -> Config:
 
 
 def _with_source_options(config: Config, options: Sequence[str]) -> Config:
-    """`--source` options replace the file's sources, and what it says about them."""
-    tables = [_configured_table(option, config) or source_from_option(option) for option in options]
-    given = parse_config({"sources": tables}, "--source", Path.cwd())
-    config = config.model_copy(update={"sources": given.sources, "guides": (), "instructions": ""})
+    """`--source` options replace the file's sources and packages, and what it says about them."""
+    packages = [option for option in options if option.lower().startswith(("pypi:", "npm:"))]
+    places = [option for option in options if option not in packages]
+    tables = [_configured_table(option, config) or source_from_option(option) for option in places]
+    given = parse_config({"sources": tables, "packages": packages}, "--source", Path.cwd())
+    replaced = {"sources": given.sources, "packages": given.packages, "guides": (), "instructions": ""}
+    config = config.model_copy(update=replaced)
     config._left_out = {}
     return config
 
@@ -219,5 +222,5 @@ def _configured_table(option: str, config: Config) -> dict[str, Any] | None:
     ids = ", ".join(source.id for source in config.sources) or "none"
     raise ConfigError(
         f'--source: "{option}" is not a folder, an address or a configured source ({ids}); '
-        "to look in one docset, use --in"
+        "to look in one docset or package, use --in"
     )
