@@ -30,6 +30,7 @@ GOLDEN = {
     ),
     "a summary is not made bold": ("<details><summary><pre>a</pre></summary>b</details>", "```\na\n```\n\nb\n"),
     "a starred name": ("<em>*args</em> and <em>rest</em>", "`*args` and *rest*\n"),
+    "emphasis in pieces": ("<em>List</em><em>[</em><em>int</em><em>]</em>", "*List[int]*\n"),
     "nothing": ("", ""),
 }
 

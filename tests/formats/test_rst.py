@@ -20,7 +20,8 @@ GOLDEN = {
     ),
     "substitutions": ("|p| |q|\n\n.. |p| replace:: *Ferry* |p|", "*Ferry* |p| |q|\n"),
     "a literal block's language is guessed": ("Run::\n\n  sail(3)\n", "Run:\n\n```python\nsail(3)\n```\n"),
-    "or set": (".. highlight:: c\n\n::\n\n  sail(3)\n", "```c\nsail(3)\n```\n"),
+    "a quoted literal block": ("::\n\n> a\n> b", "```\n> a\n> b\n```\n"),
+    "a language that is set": (".. highlight:: c\n\n::\n\n  sail(3)\n", "```c\nsail(3)\n```\n"),
     "code with options": (
         ".. code-block:: toml\n   :caption: a.toml\n   :linenos:\n\n   a = 1\n",
         '```toml title="a.toml"\na = 1\n```\n',
@@ -43,7 +44,10 @@ GOLDEN = {
     "a CSV table": ('.. csv-table::\n   :header: A, B\n\n   1, "2, 3"', "| A | B |\n| --- | --- |\n| 1 | 2, 3 |\n"),
     "a broken table keeps its text": ("+---+\n| a |\n| b", "```\n+---+\n| a |\n| b\n```\n"),
     "tabs": (".. tab:: A\n\n   One\n\n.. tab:: B\n\n   Two", "**Tab: A**\n\nOne\n\n**Tab: B**\n\nTwo\n\n---\n"),
-    "an unknown directive keeps its text": (".. entry::\n   :by: me\n\n   Mended *it*.", "Mended *it*.\n\n(by: me)\n"),
+    "an unknown directive keeps its text": (
+        ".. entry::\n   :by: me\n\n   Mended *it*.",
+        "- Mended *it*.\n\n  (by: me)\n",
+    ),
     "or its code": (".. demo::\n\n   def f():\n       pass", "```python\ndef f():\n    pass\n```\n"),
     "comments and settings go": (":orphan:\n\n.. private\n\n.. only:: latex\n\n   Print.\n\nText", "Text\n"),
     "a file is never opened by docutils": (

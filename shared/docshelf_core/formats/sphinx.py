@@ -45,6 +45,7 @@ _FORMS = {
     **dict.fromkeys(("sup", "superscript"), "^{}"),
     **dict.fromkeys(("pep", "pep-reference"), "PEP {}"),
     **dict.fromkeys(("rfc", "rfc-reference"), "RFC {}"),
+    "cve": "CVE-{}",
     "emphasis": "*{}*",
     "math": "${}$",
 }

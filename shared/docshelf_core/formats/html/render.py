@@ -77,6 +77,7 @@ def render(tree: LexborHTMLParser) -> str:
         del link.attrs["href"]
     html = (tree.body.inner_html if tree.body else "") or ""
     html = _STARRED_NAME.sub(r"<code>\1</code>", html)
+    html = html.replace("</em><em>", "").replace("</strong><strong>", "")  # Their marks would run together.
     # A bare <name> in Markdown would be read as a tag, and vanish.
     html = _TAG_LOOKALIKE.sub(lambda found: found[1] or _ESCAPED_BRACKET, html)
     return (convert(html, _OPTIONS).content or "").replace(_ESCAPED_BRACKET, "\\<")

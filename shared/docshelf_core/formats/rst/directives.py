@@ -224,7 +224,7 @@ class Directives:
             made.append(nodes.paragraph("", f"({'; '.join(facts)})"))
         if options.get("version") and not argument:  # It is one release in a changelog.
             return [Described("", made.pop(), *made, title=options["version"], signatures=[], anchors=[])]
-        return made
+        return [_bullets([made])] if facts else made  # As an item, it is clear which text the facts belong to.
 
 
 def _code(directive: Directive) -> Nodes:

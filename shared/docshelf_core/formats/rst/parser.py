@@ -73,9 +73,28 @@ def _plain_text(text: str, line: int) -> list[nodes.Node]:
     return [nodes.Text(text)] if text else []
 
 
+class _StatesOnDemand(dict[str, Any]):
+    """docutils makes a machine for each list, and would make fifteen states for it where one or two are used."""
+
+    def __init__(self, machine: Any, state_classes: Any) -> None:
+        self._machine, self._classes = machine, state_classes
+
+    def __missing__(self, name: str) -> Any:
+        state = self[name] = next(each for each in self._classes if each.__name__ == name)(self._machine)
+        if hasattr(self._machine, "memo"):  # The machine is running.
+            state.runtime_init()
+        return state
+
+
+class _NestedMachine(states.NestedStateMachine):
+    def add_states(self, state_classes: Any) -> None:
+        self.states = _StatesOnDemand(self, state_classes)
+
+
 class _LenientState:
     """What is changed in each of docutils' states."""
 
+    nested_sm = _NestedMachine
     nested_sm_cache: ClassVar[list[Any]] = []
 
     def __init__(self: Any, state_machine: Any, debug: bool = False) -> None:
