@@ -31,6 +31,7 @@ class Shelf:
         self.complete = True  # Nothing that was used was stale, partial or missing.
         self.fresh_until = math.inf  # When the first thing that was used expires.
         self._unavailable: list[Failure] = []
+        self._admitted: set[str] = set()  # The keys of the sources whose builds this call has been charged for.
         self._reader = Reader(runtime.packs, job, self._open_one)
 
     def within(self, seconds: float) -> Self:
@@ -117,7 +118,8 @@ class Shelf:
 
     def outline(self, source: Source) -> IndexedSource | None:
         """A pack with the source's titles and symbols, without waiting for its text. None if it must be opened."""
-        if source.expires or source.is_watched:
+        # A source that starts with its outline may have to download that, and only `open` bounds the wait.
+        if source.expires or source.is_watched or source.outline_first:
             return None
         self._admit([source])
         indexed = self._packs.outline(source, self.job)
@@ -160,8 +162,11 @@ class Shelf:
             listed_keys = {source.key for source in self.listed.sources}
             unlisted = [source for source in unlisted if source.key not in listed_keys]
         for source in unlisted:
-            if not self._packs.held(source) and all(each.key != source.key for each in self.listed.sources):
+            if source.key in self._admitted or self._packs.held(source):
+                continue
+            if all(each.key != source.key for each in self.listed.sources):
                 self.job.admit_build()
+                self._admitted.add(source.key)
 
     def _open_one(self, source: Source) -> IndexedSource:
         self._admit([source])
@@ -233,6 +238,7 @@ class Shelf:
         """Have the source built in the background, unless its pack is complete."""
         indexed = self._packs.held(source)
         if indexed is None or indexed.head.partial:
+            self._admit([source])
             self._packs.build_later([source])
 
     def remove_pack(self, source: Source) -> None:

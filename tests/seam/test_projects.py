@@ -49,6 +49,12 @@ def test_each_project_gets_the_version_that_it_lists(versions):
         assert own in docshelf.ok("read", docset="lib", path="index").text
 
 
+def test_another_projects_old_version_does_not_stand_in_for_a_listed_product(versions, devdocs):
+    newest = next(slug for slug in devdocs.catalog if slug.startswith("lib~"))
+    project("a").ok("install_docset", slug="lib~1" if newest == "lib~2" else "lib~2")
+    assert f"edition{newest[-1]}" in project("b", 'docsets = ["lib"]').ok("read", docset="lib", path="index").text
+
+
 def test_a_project_cannot_remove_what_another_lists(versions, devdocs):
     a, b = project("a", 'docsets = ["lib~1"]'), project("b")
     a.ok("list_docsets")

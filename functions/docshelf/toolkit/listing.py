@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from docshelf.toolkit.provenance import checked, not_loaded
+from docshelf.toolkit.provenance import checked, chosen_version, not_loaded
 from docshelf_core.errors import BadInput, one_line
 from docshelf_core.packs.store import Opened
 from docshelf_core.sources.base import PageInfo, Source
@@ -41,7 +41,7 @@ def counted(number: int, noun: str) -> str:
 
 
 def source_title(source: Source) -> str:
-    return f"{source.name} (source: {source.id})"
+    return f"{chosen_version(source) or source.name} (source: {source.id})"
 
 
 def page_link(info: PageInfo) -> str:

@@ -80,7 +80,8 @@ def symbol_path(source: Source, symbol: Symbol) -> str:
 def credit_line(reading: Reading) -> str:
     source, info = reading.source, reading.info
     if source.expires or source.is_watched:
-        return f"[Source: {info.url} · checked {moment(reading.checked_at)}]"
+        parts = info.url, source.credit, f"checked {moment(reading.checked_at)}"
+        return f"[Source: {' · '.join(filter(None, parts))}]"
     return f"[Source: {info.upstream or info.url} · {source.credit or source.name}]"
 
 

@@ -8,7 +8,7 @@ from typing_extensions import TypedDict
 from docshelf_core.errors import FailureKind, one_line
 from docshelf_core.packs.store import Failure, IndexedSource
 from docshelf_core.reader import Reading
-from docshelf_core.sources.base import PageInfo, Part
+from docshelf_core.sources.base import PageInfo, Part, Source
 
 _FAILURES_SHOWN = 5
 _REASON_CHARS = 240
@@ -104,6 +104,11 @@ def reading_notes(reading: Reading) -> list[str]:
 
 def _stale(what: str, when: str, reason: str) -> str:
     return f"This is a stale copy of {what}, last confirmed {when}: {one_line(reason, 300)}"
+
+
+def chosen_version(source: Source) -> str:
+    """Which version of a package is served, and why, since its id does not say. Empty for other sources."""
+    return source.credit if source.has_releases or (source.is_watched and source.version) else ""
 
 
 def source_line(reading: Reading) -> str:

@@ -5,7 +5,7 @@ from pydantic import Field
 from docshelf.toolkit.arguments import Arguments
 from docshelf.toolkit.declaration import Result, Tool
 from docshelf.toolkit.named_pages import FIRST_USE_SECONDS, serves_docsets, source_ids, symbol_path, unavailable_notes
-from docshelf.toolkit.provenance import stale_notes
+from docshelf.toolkit.provenance import chosen_version, not_loaded, stale_notes
 from docshelf_core.errors import NotFound, SourceError, one_line
 from docshelf_core.packs.names import Fit, search_names
 from docshelf_core.packs.store import IndexedSource
@@ -30,7 +30,7 @@ class SearchArguments(Arguments):
 def search(shelf: Shelf, arguments: SearchArguments) -> Result:
     notes, query, limit = unavailable_notes(shelf), arguments.query, arguments.limit
     sources = _chosen(shelf, arguments.docsets, notes)
-    named = [indexed for indexed in _with_names(shelf, sources) if indexed.pack.symbols]
+    named = [indexed for indexed in _with_names(shelf, sources, notes) if indexed.pack.symbols]
     matches = search_names([indexed.pack.symbols.fuzzy_index(indexed.source.root) for indexed in named], query)
     rows = []
     for match, position in matches[: 2 * limit + 1]:  # A source can list a name twice.
@@ -47,14 +47,13 @@ def search(shelf: Shelf, arguments: SearchArguments) -> Result:
     if not rows and shelf.complete:
         shelf.record_gap(query, [source.id for source in sources] if arguments.docsets else ())
     if not rows:
-        ids = one_line(", ".join(source.id for source in sources), 1000)
+        ids = one_line(", ".join(chosen_version(source) or source.id for source in sources), 1000)
         message = f'No matches for "{one_line(query)}" in: {ids}. Try a shorter query or another docset.'
         return Result(message, notes=notes)
     if len(rows) > limit:
         remarks.append(f"[showing {limit} — call search again with a higher limit for more]")
     shown = {row.partition("\t")[0] for row in rows[:limit]}
-    # A package's id does not say which version is in use.
-    remarks += [f"[{each.credit}]" for each in sources if each.id in shown and each.outline_first and each.credit]
+    remarks += [f"[{chosen_version(each)}]" for each in sources if each.id in shown and chosen_version(each)]
     return Result("\n".join(["slug\ttype\tname\tpath", *rows[:limit], *remarks]), notes=notes)
 
 
@@ -68,27 +67,35 @@ def _chosen(shelf: Shelf, names: list[str], problems: list[str]) -> list[Source]
     raise NotFound(" ".join([refusal, *problems]))
 
 
-def _with_names(shelf: Shelf, sources: list[Source]) -> list[IndexedSource]:
+def _with_names(shelf: Shelf, sources: list[Source], notes: list[str]) -> list[IndexedSource]:
     """Their packs, without waiting for any text that the names do not need."""
     found = {source: shelf.outline(source) for source in sources}
-    # Few sites have symbols. Beside sources that do, a site that is known to have none is not checked for them.
+    # Few sites have symbols. Beside sources that do, a site is checked only if it is known to have some.
     skips_sites = any(found.values())
     unopened = [
         source
         for source, indexed in found.items()
-        if indexed is None and not (skips_sites and source.expires and not _has_symbols(shelf.held(source)))
+        if indexed is None and not (skips_sites and source.expires and not _may_have_symbols(shelf, source))
     ]
     if unopened:
         try:
-            found |= {indexed.source: indexed for indexed in shelf.open(unopened).indexed_sources}
-        except SourceError:
+            opened = shelf.open(unopened)
+        except SourceError as error:
             if not skips_sites:
                 raise
             shelf.complete = False
+            notes.append(str(error))
+        else:
+            found |= {indexed.source: indexed for indexed in opened.indexed_sources}
+            lacking = [failure for failure in opened.failures if failure.part == "index"]
+            notes += not_loaded(lacking).strip().splitlines()
     return list(filter(None, found.values()))
 
 
-def _has_symbols(indexed: IndexedSource | None) -> bool:
+def _may_have_symbols(shelf: Shelf, source: Source) -> bool:
+    if source.version:
+        return True
+    indexed = shelf.held(source)
     return indexed is not None and bool(indexed.pack.symbols)
 
 

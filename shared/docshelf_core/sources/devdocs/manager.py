@@ -85,7 +85,7 @@ class Docsets(Finder):
             return None
         for fresh in (False, True):
             view = self._view(fresh=fresh)
-            awaited = [wanted for wanted in self._wanted if not _named(view.everything.values(), wanted)]
+            awaited = [wanted for wanted in self._wanted if not _listed_as(view, wanted)]
             found = _named(self._chosen(view), name) or _named(view.own, name)
             if found and (found.id == name or not any(_product(wanted) in found.product_names for wanted in awaited)):
                 return found
@@ -113,8 +113,8 @@ class Docsets(Finder):
 
     def pending(self) -> list[str]:
         """What the configuration lists and is not installed."""
-        missing = [name for name in self._wanted if not _named(self._view().everything.values(), name)]
-        return [name for name in missing if not _named(self._view(fresh=True).everything.values(), name)]
+        missing = [name for name in self._wanted if not _listed_as(self._view(), name)]
+        return [name for name in missing if not _listed_as(self._view(fresh=True), name)]
 
     def install(self, name: str, job: Job) -> InstallOutcome:
         """Install or update, by the catalog as it is now. Raises where other methods give a failed outcome."""
@@ -205,7 +205,7 @@ class Docsets(Finder):
 
     def _chosen(self, view: _View) -> list[DocsetSource]:
         """The installed docsets that the configuration lists."""
-        found = (_named(view.own, name) or _named(view.everything.values(), name) for name in self._wanted)
+        found = (_listed_as(view, name) for name in self._wanted)
         return [source for source in found if source]
 
     def _claim(self, sources: list[DocsetSource]) -> None:
@@ -294,6 +294,11 @@ def _named(sources: Iterable[DocsetSource], name: str) -> DocsetSource | None:
     by_docset = {source.docset: source for source in sources}
     docset = match(list(by_docset), name)
     return by_docset[docset] if docset else None
+
+
+def _listed_as(view: _View, name: str) -> DocsetSource | None:
+    """What a listed name means. Another project's docset counts only by its whole slug, as it may be an old version."""
+    return _named(view.own, name) or view.everything.get(name.lower())
 
 
 def _attempt(name: str, step: Callable[[], InstallOutcome]) -> InstallOutcome:
