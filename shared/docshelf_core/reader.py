@@ -70,14 +70,13 @@ class Reader:
 
     def _addresses(self, source: Source, reference: str) -> list[str]:
         try:
-            addresses = source.locate(reference, {})
-            # Routes only refine addresses, so a source that claims none need not have its pack opened.
-            indexed = self._packs.held(source) if addresses else None
-            if indexed and indexed.pack.routes:
-                return source.locate(reference, indexed.pack.routes)
+            # Routes only refine addresses, so a source that has no claim on a whole address need not be opened.
+            if "://" in reference and not source.locate(reference, {}):
+                return []
+            indexed = self._packs.held(source)
+            return source.locate(reference, indexed.pack.routes if indexed else {})
         except ValueError:  # It is not a URL at all.
             return []
-        return addresses
 
     def _choose(self, reference: str, candidates: list[Candidate]) -> Candidate:
         """Of the pages that a partial reference may mean, the one that a source lists."""

@@ -22,7 +22,7 @@ NAMES = [
     "Größe",
     *(f"operator{first}{second}" for first in "+-*/<>&|^%!~" for second in "=<>+-*&|^%!~"),
 ]
-INDEX = NameIndex(NAMES, [f"pages/number{number}" for number in range(len(NAMES))])
+INDEX = NameIndex(NAMES, lambda: [f"pages/number{number}" for number in range(len(NAMES))])
 
 
 def found(query):
@@ -70,7 +70,7 @@ def test_what_is_no_name_matches_none(query):
 
 
 def test_a_right_spelling_in_one_docset_beats_a_typo_in_another():
-    indexes = [NameIndex(["parse"], ["a"]), NameIndex(["long.module.sparse"], ["b"])]
+    indexes = [NameIndex(["parse"], lambda: ["a"]), NameIndex(["long.module.sparse"], lambda: ["b"])]
     assert [position for _, position in search_names(indexes, "sparse")] == [1]
 
 
@@ -79,7 +79,7 @@ NAME = st.text(st.characters(categories=["L", "N", "P", "S"]) | st.sampled_from(
 
 @given(st.lists(NAME.map(lambda name: " ".join(name.split())).filter(bool), min_size=1, max_size=8), st.text())
 def test_every_name_finds_itself_and_no_query_fails(names, query):
-    index = NameIndex(names, names)
+    index = NameIndex(names, lambda: names)
     for name in names:
         assert names[search_names([index], name)[0][0].entry] == name
     assert all(0 <= match.entry < len(names) for match, _ in search_names([index], query))

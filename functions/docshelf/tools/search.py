@@ -17,6 +17,7 @@ _TEXT_ROWS = 10  # Past these, passages only share a word with the query.
 _ROWS_PER_PAGE = 4
 _PAGE_SHARE, _API_FAVOUR = 0.25, 1.2
 _FAILURES_SHOWN = 3
+_FEW_SOURCES = 8
 
 
 class SearchArguments(Arguments):
@@ -31,6 +32,9 @@ def search(shelf: Shelf, arguments: SearchArguments) -> Result:
     notes, query, limit = unavailable_notes(shelf), arguments.query, arguments.limit
     sources = _chosen(shelf, arguments.docsets, notes)
     named = [indexed for indexed in _with_names(shelf, sources, notes) if indexed.pack.symbols]
+    if len(named) > _FEW_SOURCES:
+        # Forgiving search loads all of a source's names, which is not worth it beside one that has this very name.
+        named = [indexed for indexed in named if indexed.pack.symbols.named(query)] or named
     matches = search_names([indexed.pack.symbols.fuzzy_index(indexed.source.root) for indexed in named], query)
     rows = []
     for match, position in matches[: 2 * limit + 1]:  # A source can list a name twice.

@@ -3,7 +3,7 @@
 import re
 import string
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from enum import IntEnum
 from functools import cached_property
 from itertools import accumulate, islice
@@ -82,8 +82,8 @@ class _Lines:
 class NameIndex:
     """Each method is a stage: a caller goes on to the next only while it has no good match."""
 
-    def __init__(self, names: Sequence[str], paths: Sequence[str]) -> None:
-        """There is at least one name, and none holds a line break."""
+    def __init__(self, names: Sequence[str], paths: Callable[[], Sequence[str]]) -> None:
+        """There is at least one name, and none holds a line break. `paths` gives each one's path, if that is needed."""
         lengths = list(map(len, _squash("\n".join(names)).split(b"\n")))
         self._entries = sorted(range(len(names)), key=lengths.__getitem__)
         self._names = [names[entry] for entry in self._entries]
@@ -106,7 +106,7 @@ class NameIndex:
         key = _squash(query)
         if " " in query or len(key) < 3:
             return []
-        paths = _Lines("\n".join(self._paths).lower().encode())
+        paths = _Lines("\n".join(self._paths()).lower().encode())
         holders = islice(paths.holding(query.lower().encode(errors="replace")), _CANDIDATES)
         letters = [re.escape(bytes([letter])) for letter in key]
         pattern = re.compile(letters[0] + b"".join(b"[^%b\\n]{0,4}+%b" % (each, each) for each in letters[1:]))

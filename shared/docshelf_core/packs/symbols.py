@@ -3,6 +3,7 @@
 import re
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from docshelf_core.sources.base import Symbol
@@ -52,6 +53,12 @@ def _symbol(row: Any) -> Symbol:
     return Symbol(name, page, anchor, kind, signature, tuple(aliases.splitlines()), tuple(parameters.splitlines()))
 
 
+def _paths(query: Callable[..., list[Any]], root: str) -> list[str]:
+    """Where each name is explained, in the order of the names."""
+    rows = query("select page, anchor from names join symbols on symbol = number order by names.rowid")
+    return [f"{page.removeprefix(root)}#{anchor}".rstrip("#") for page, anchor in rows]
+
+
 class SymbolTable:
     """Reads the symbols of one pack. Only `fuzzy_index` and iterating load them all."""
 
@@ -92,10 +99,8 @@ class SymbolTable:
         if self._fuzzy_index is None:
             from docshelf_core.packs.names import NameIndex
 
-            query = """select names.name, replace(page, ?, '') || '#' || anchor
-                from names join symbols on symbol = number order by names.rowid"""
-            rows = self._query(query, root)
-            self._fuzzy_index = NameIndex([name for name, _ in rows], [path.rstrip("#") for _, path in rows])
+            names = [name for (name,) in self._query("select name from names order by rowid")]
+            self._fuzzy_index = NameIndex(names, partial(_paths, self._query, root))
         return self._fuzzy_index
 
     def matched(self, position: int) -> Symbol:

@@ -26,7 +26,7 @@ class SiteSource(Source):
     def __init__(self, spec: SiteSpec, cache: PageCache, records: Records, page_limit: int) -> None:
         self.spec, self.id, self.name = spec, spec.id, spec.name or spec.id
         self._cache, self._records, self._page_limit = cache, records, page_limit
-        self._urls = urls = SiteUrls(spec, {})
+        self._urls = self._routed_urls = urls = SiteUrls(spec, {})
         self.root, self.location = urls.root, spec.url
         self.private = bool(spec.headers_from_env)
         self.product_names = _product_names(spec, urls.root)
@@ -97,7 +97,13 @@ class SiteSource(Source):
         return read.page(address)
 
     def _urls_with(self, routes: Routes) -> SiteUrls:
-        return SiteUrls(self.spec, routes) if routes else self._urls
+        """The last result is kept, because every read asks for it."""
+        if not routes:
+            return self._urls
+        routed = self._routed_urls
+        if routed.routes is not routes:
+            routed = self._routed_urls = SiteUrls(self.spec, routes)
+        return routed
 
     def _inputs(self, job: Job) -> "Inputs":
         from docshelf_core.sources.site.files import SiteFiles

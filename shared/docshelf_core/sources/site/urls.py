@@ -100,6 +100,7 @@ class SiteUrls:
         self._by_host = {origin.partition("://")[2]: origin for origin in reversed(origins)}
         self._with_query = frozenset(routes.get("queries", ()))
         self.key = lru_cache(maxsize=4096)(self._key)
+        self.locate = lru_cache(maxsize=512)(self._locate)
         self._link_page = lru_cache(maxsize=4096)(self._page_of_link)
 
     def learn(self, **routes: object) -> "SiteUrls":
@@ -158,7 +159,7 @@ class SiteUrls:
         query = _query(url) if self._with_query else ""
         return bare + query if query and page_key(bare + query) in self._with_query else bare
 
-    def locate(self, reference: str) -> list[str]:
+    def _locate(self, reference: str) -> list[str]:
         """The addresses that a reference may mean, best first."""
         reference = reference.strip()
         host = re.split("[/?]", reference.lstrip("/"), maxsplit=1)[0].lower()
