@@ -9,7 +9,8 @@ import pytest
 
 from docshelf_core.errors import SourceError
 from docshelf_core.job import Job
-from docshelf_core.sources.packages import archives
+from docshelf_core.sources.packages import archives, downloads
+from docshelf_core.sources.packages.ecosystem import PackageIndex
 from tests.harness import run, write_folder
 from tests.packages.python_packages import (  # noqa: F401
     docshelf,
@@ -157,3 +158,18 @@ def test_an_archive_is_refused_before_it_fills_the_disk(pack, monkeypatch):
     with pytest.raises(SourceError, match="limit of 1 MB"):
         unpack(pack({"large": "0" * 1_000_001}))
     assert list(Path("out").iterdir()) == []
+
+
+@pytest.mark.parametrize(
+    ("url", "has_hash", "may_be_private"),
+    [
+        ("https://files.example/kit.whl", True, True),
+        ("https://files.example/kit.whl", False, False),
+        ("http://files.example/kit.whl", True, False),
+        ("https://127.0.0.1/kit.whl", True, False),
+    ],
+)
+def test_which_hosts_of_files_may_resolve_to_a_private_cache(url, has_hash, may_be_private):
+    access = downloads._access(PackageIndex("https://index.example/simple/"), url, has_hash=has_hash)
+    assert access.must_be_public(url) != may_be_private
+    assert access.must_be_public("https://redirected.example/kit.whl")

@@ -183,3 +183,21 @@ def test_an_index_that_is_down_is_not_asked_about_each_dependency(origin):
     origin.files["*"] = Reply(status=503)
     assert "Raise the sail" in answer(docshelf("packages = true"), "all")
     assert {hit.path for hit in origin.log} == {"/simple/other0/"}
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        Reply("<p>Sign in to the network</p>"),
+        Reply('{"error": "slow down"}', headers={"Content-Type": "application/json"}),
+        Reply('{"files": [{"url": "kit-2.0.tar.gz", "hashes": "x"}]}', headers={"Content-Type": "application/json"}),
+    ],
+)
+def test_a_bad_answer_does_not_replace_the_known_versions(origin, monkeypatch, reply):
+    monkeypatch.setenv("DOCSHELF_FRESH_SECONDS", "0")
+    publish(origin, "kit", "1.0", kit("sail"))
+    shelf = docshelf()
+    answer(shelf)
+    origin.files["/simple/kit/"] = reply
+    assert "kit 1.0, the newest version when its index last answered" in answer(shelf)
+    assert "Raise the sail" in answer(shelf, "pypi:kit@1.0")

@@ -68,10 +68,9 @@ class Downloads:
         workspace = self._workspaces.enter_context(self._blob_cache.workspace())
         folder = workspace.resolve() / "files"
         folder.mkdir()
+        access = _access(archive.index, archive.url, has_hash=any(each in archive.hashes for each in _HASHES))
         with tempfile.TemporaryFile(dir=workspace) as file:
-            self._fetcher.download(
-                archive.url, _access(archive.index, archive.url), self.job, file, archives.MAX_ARCHIVE_BYTES
-            )
+            self._fetcher.download(archive.url, access, self.job, file, archives.MAX_ARCHIVE_BYTES)
             _check_hash(file, archive, name)
             archives.unpack(file, name, folder, wanted, self.job)
         return folder
@@ -108,14 +107,21 @@ def _check_hash(file: IO[bytes], archive: Archive, name: str) -> None:
             raise SourceError(f"{one_line(name)} does not match the {algorithm} hash that its index gives", "file")
 
 
-def _access(index: PackageIndex, url: str) -> Access:
-    """An index may keep its files on any public HTTPS host, and one that is itself private on any host that it names.
+def _is_private(origin: str) -> bool:
+    return bool(origin) and is_private_host(urlsplit(origin).hostname or "")
 
-    Its credential goes only to its own origin.
+
+def _access(index: PackageIndex, url: str, *, has_hash: bool = False) -> Access:
+    """What may be fetched for an index. Its credential goes only to its own origin, and redirects only to public hosts.
+
+    An index may keep its files on another HTTPS host, whose name a company's network may resolve to a private cache.
+    That is allowed for a file with a hash, because nothing else from there would be accepted. An index at a literal
+    private address may name any host.
     """
-    origin = origin_of(index.url)
+    origin, file_origin = origin_of(index.url), origin_of(url)
     origins = {origin}
-    if origin and is_private_host(urlsplit(origin).hostname or ""):
-        origins.add(origin_of(url))
+    is_named_host = file_origin.startswith("https:") and not _is_private(file_origin)
+    if _is_private(origin) or (is_named_host and has_hash):
+        origins.add(file_origin)
     secrets = {"Authorization": index.authorization} if index.authorization else {}
     return Access(frozenset(origins), secret_origin=origin, setting="", secret_values=secrets, any_public_https=True)

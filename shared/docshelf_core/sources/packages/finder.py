@@ -20,7 +20,8 @@ _ADDRESS = re.compile(rf"({_PREFIXES})://((?:@[^/@]+/)?[^/@]+)(?:@([^/#]+))?(?:[
 _RECHECK_SECONDS = 60  # An index is asked again this soon about a version that it did not have.
 _REFRESH_SECONDS = 3  # A caller waits this long for the newest version, if an older answer is at hand.
 _LISTING_SECONDS = 8  # It waits this long for that of a dependency that is neither installed nor locked.
-_OUTAGE_SECONDS = 10
+_REST_PER_FAILURE = 10  # After an outage an index is left alone for this many times what the failure took.
+_LONGEST_REST_SECONDS = 30
 _MOST_SOURCES = 2000
 
 
@@ -218,13 +219,15 @@ class PackageFinder(Finder):
         indexes = Indexes(wanted.ecosystem, self._context)
         origin = indexes.origin(wanted.name)
         until, reason = self._outages.get(origin, (0, ""))
-        if time.monotonic() < until and not job.patient:
+        began = time.monotonic()
+        if began < until and not job.patient:
             raise SourceError(reason, "unreachable")
         try:
             return indexes.refresh(wanted.name, job)
         except SourceError as error:
             if is_outage(error):
-                self._outages[origin] = (time.monotonic() + _OUTAGE_SECONDS, str(error))
+                rest = min((time.monotonic() - began) * _REST_PER_FAILURE, _LONGEST_REST_SECONDS)
+                self._outages[origin] = (time.monotonic() + rest, str(error))
             raise
 
     def _from_disk(self, wanted: _Wanted, installed: InstalledPackage, *, may_ask_index: bool = True) -> PackageSource:

@@ -18,6 +18,7 @@ from docshelf_core.sources.packages.downloads import Downloads, newest
 from docshelf_core.sources.packages.ecosystem import ECOSYSTEMS, Ecosystem, PackageIndex, ecosystem_named
 
 _RECORD_PREFIX = "package-versions/1/"
+_CLOCK_SLACK_SECONDS = 60
 _MOST_VERSIONS = 5000  # in a record, which has a limit on its size
 
 
@@ -68,7 +69,10 @@ class Indexes:
     def remembered(self, name: str) -> KnownVersions | None:
         with suppress(StoreError, ValueError, TypeError):
             record = self._context.stores.records.get(self._record_key(name))
-            return KnownVersions(*json.loads(record.value)) if record else None
+            known = KnownVersions(*json.loads(record.value)) if record else None
+            if known and known.checked_at > time.time() + _CLOCK_SLACK_SECONDS:
+                return known._replace(checked_at=0)  # It was written with a wrong clock.
+            return known
         return None
 
     def refresh(self, name: str, job: Job) -> KnownVersions:
@@ -76,6 +80,9 @@ class Indexes:
         job.admit_download()
         with self.downloads(job) as downloads:
             releases = downloads.releases(name)
+        earlier = None if releases else self.remembered(name)
+        if earlier and earlier.versions:
+            raise SourceError(f"The index listed {name} before, and now lists no release of it", "unreachable")
         latest = newest(releases)
         versions = [str(release.version) for release in releases[-_MOST_VERSIONS:]]
         known = KnownVersions(versions, str(latest.version) if latest else "", time.time())

@@ -1,6 +1,7 @@
 """One version of a package as a source."""
 
 import time
+from contextlib import suppress
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
@@ -35,6 +36,7 @@ _CHOICES = {
     "requested": "the version asked for",
 }
 _MANUAL = "manual"  # the source archive's entry in a snapshot's inputs
+_FAILED = "failed on "  # starts that entry if the archive was listed but could not be used; it is tried once a day
 _INDEX_SECONDS = 1  # A caller waits this long to learn whether an index that was down is back.
 _MANUAL_SECONDS = 300
 
@@ -113,13 +115,14 @@ class PackageSource(Source):
 
     def check(self, pack: PackView, job: Job) -> Check:
         """A version never changes, so this asks nothing unless its manual could not be fetched."""
-        if pack.inputs.get(_MANUAL) != UNREACHED:
-            return Check(False, time.time())
-        try:
-            self._indexes.refresh(self.spec.name, job if job.patient else job.within(_INDEX_SECONDS))
-        except SourceError:
-            return Check(False, time.time())
-        return Check(True, time.time())
+        manual = pack.inputs.get(_MANUAL, ABSENT)
+        is_due = manual == UNREACHED or (manual.startswith(_FAILED) and manual != _failed_today())
+        if is_due:
+            with suppress(SourceError):
+                known = self._indexes.refresh(self.spec.name, job if job.patient else job.within(_INDEX_SECONDS))
+                listed = map(self._ecosystem.parse_version, known.versions)
+                return Check(self._ecosystem.parse_version(self.version) in listed, time.time())
+        return Check(False, time.time())
 
     def locate(self, reference: str, routes: Routes) -> list[str]:
         addresses = locate_in_tree(self.root, reference, routes)
@@ -157,8 +160,8 @@ class PackageSource(Source):
         notes = [*contents.notes, *contents.gaps, *guides.notes]
         if self._seeks_manual and not with_manual:
             notes.append(f"The manual and changelog of {self.name}, if it ships any, are still being added.")
-        elif not guides.has_guides and inputs.get(_MANUAL) != UNREACHED:
-            notes.append(self._without_guides(contents))
+        elif not guides.has_guides:
+            notes.append(self._without_guides(contents, has_read_all=not guides.notes))
         api = ApiPages(contents.exports, contents.language, self.root, (page.info.url for page in guides.pages))
         pages = chain(guides.pages, api.pages())
         missing = [Missing("files", note, "file") for note in contents.gaps]
@@ -195,23 +198,29 @@ class PackageSource(Source):
             is_listed = True
             if release is None or release.source_archive is None:
                 guides.notes.append(f"Its index has no sdist of {self.name}, which is where a manual would be.")
-                return ABSENT
+                return ABSENT if release else UNREACHED
             guides.add_source_archive(top_folder(downloads.unpack(release.source_archive, is_wanted_from_source)))
         except SourceError as error:
             is_late = isinstance(error, OutOfTime) and not job.remaining()
             if is_late or (is_outage(error) and not self._installed):
                 raise
             guides.notes.append(f"The sdist of {self.name}, which may hold a manual, was not read. {error}.")
-            return ABSENT if is_listed and not is_outage(error) else UNREACHED
+            return _failed_today() if is_listed and not is_outage(error) else UNREACHED
         return digest((release.source_archive.url, dict(release.source_archive.hashes)))
 
-    def _without_guides(self, contents: PackageContents) -> str:
+    def _without_guides(self, contents: PackageContents, *, has_read_all: bool) -> str:
         if self._ecosystem.has_source_archives and not self.spec.may_ask_index and not self.spec.is_local:
             return f'Only its installed files were read. Name the source "{self.id}" to add its manual, if it has one.'
         note = f"{self.name} ships no guides, so this is its README and API."
+        if not has_read_all:
+            note = f"The files of {self.name} that were read hold no guides, so this is its README and API."
         if contents.docs_url:
             note += f" Its docs are at {contents.docs_url}, which may describe another version."
         return note
+
+
+def _failed_today() -> str:
+    return _FAILED + time.strftime("%Y-%m-%d", time.gmtime())
 
 
 def unknown_version(ecosystem: Ecosystem, name: str, version: str, known: list[str]) -> NotFound:

@@ -1,5 +1,6 @@
 """Releases in a simple index (PEP 503 and PEP 691), and downloading one with the dependencies that it draws on."""
 
+import json
 from collections import defaultdict
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from unearth.collector import IndexPage, parse_html_page, parse_json_response
 from unearth.link import Link
 
 from docshelf_core.errors import SourceError, one_line
+from docshelf_core.fetch.response import Response
 from docshelf_core.sources.packages.archives import top_folder
 from docshelf_core.sources.packages.downloads import Downloads, newest
 from docshelf_core.sources.packages.ecosystem import Archive, PackageIndex, Release
@@ -28,22 +30,30 @@ _WANTED = (".py", ".pyi", ".md", ".mdx", ".rst", "/METADATA", "/RECORD", "/PKG-I
 
 def list_releases(name: str, index: PackageIndex, downloads: Downloads) -> list[Release]:
     response = downloads.get(f"{index.url}{name}/", index, _ACCEPT)
-    page = IndexPage(Link(response.url), response.body, "utf-8", response.content_type)
-    parse = parse_json_response if response.content_type.endswith("json") else parse_html_page
-    files: dict[Version, list[Link]] = defaultdict(list)
     try:
-        for link in parse(page):
-            if version := _version_of(link.filename, name):
-                files[version].append(link)
-    except (ValueError, TypeError, AttributeError):
-        raise SourceError(f"{one_line(response.url)} is not a page of a simple package index", "file") from None
-    releases = []
-    for version, links in files.items():
-        best = max(links, key=_preference)
-        sdists = [_archive(link, index) for link in links if not link.is_wheel]
-        is_yanked = all(link.yank_reason is not None for link in links)
-        releases.append(Release(name, version, _archive(best, index), next(iter(sdists), None), is_yanked))
-    return releases
+        return [_release(name, version, links, index) for version, links in _files_in(response, name).items()]
+    except (ValueError, TypeError, AttributeError, KeyError):
+        # A proxy or a rate limit may answer in the index's place.
+        raise SourceError(f"{one_line(response.url)} is not a page of a simple index", "unreachable") from None
+
+
+def _files_in(response: Response, name: str) -> dict[Version, list[Link]]:
+    page = IndexPage(Link(response.url), response.body, "utf-8", response.content_type)
+    is_json = response.content_type.endswith("json")
+    links = list(parse_json_response(page) if is_json else parse_html_page(page))
+    if is_json and not links and "files" not in json.loads(response.body):
+        raise KeyError("files")
+    files: dict[Version, list[Link]] = defaultdict(list)
+    for link in links:
+        if version := _version_of(link.filename, name):
+            files[version].append(link)
+    return files
+
+
+def _release(name: str, version: Version, links: list[Link], index: PackageIndex) -> Release:
+    sdists = [_archive(link, index) for link in links if not link.is_wheel]
+    is_yanked = all(link.yank_reason is not None for link in links)
+    return Release(name, version, _archive(max(links, key=_preference), index), next(iter(sdists), None), is_yanked)
 
 
 class ReleaseFiles:
@@ -119,7 +129,7 @@ def _preference(link: Link) -> tuple[bool, ...]:
 
 
 def _archive(link: Link, index: PackageIndex) -> Archive:
-    hashes = dict(link.hashes or {})
+    hashes = {algorithm: str(value) for algorithm, value in (link.hashes or {}).items()}
     if link.hash_name and link.hash:
         hashes[link.hash_name] = link.hash
     return Archive(link.url_without_fragment, index, hashes)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from functools import cache
 from typing import NamedTuple
 
 from docshelf_core.sources.packages.api import Definition
@@ -37,6 +38,8 @@ class Describer:
         self._paths_left = _MOST_PATHS
         self._definitions: dict[Binding, Definition] = {}
         self._members: dict[tuple[Binding, str], Definition] = {}
+        # Many members may have one large interface as their type.
+        self._calls = cache(lambda binding: list(members.calls(binding)))
 
     def exports(self) -> dict[Binding, Definition]:
         definitions = {binding: self._definition(binding) for binding in self._exported}
@@ -115,7 +118,7 @@ class Describer:
     def _own_calls(self, binding: Binding, kind: str) -> list[Declaration]:
         """Its constructors and call signatures. A class without a constructor has that of its base."""
         owners = self._program.lineage(binding) if kind == "class" else [binding]
-        found = (list(members.calls(owner)) for owner in owners)
+        found = map(self._calls, owners)
         return _without_implementation(next(filter(None, found), []))
 
     def _calls_of_type(self, binding: Binding, *, is_member: bool) -> list[Declaration]:
@@ -123,7 +126,7 @@ class Describer:
         if is_member and any(self._program.is_from_dependency(*each) for each in members.base_types(binding)):
             return []
         for owner in self._program.lineage(binding):
-            found = [each for each in members.calls(owner) if each.node.type in members.CALLS]
+            found = [each for each in self._calls(owner) if each.node.type in members.CALLS]
             if not found and owner is not binding:
                 found = [each for each in owner.declarations if signatures.callable_part(each)]
             if found:
