@@ -9,6 +9,7 @@ from docshelf.cli import output
 from docshelf.cli.options import source_option
 from docshelf_core.build.forgetting import forget
 from docshelf_core.config.parsing import parse_config, source_from_option
+from docshelf_core.errors import BadInput
 from docshelf_core.job import Job
 from docshelf_core.runtime import Runtime
 from docshelf_core.shelf import unknown_source
@@ -46,4 +47,5 @@ def _find(runtime: Runtime, name: str, job: Job) -> Source:
     if "://" in name or "/" in name or Path(name).is_dir():
         (spec,) = parse_config({"sources": [source_from_option(name)]}, "SOURCE", Path.cwd()).sources
         return spec.open(registry.context)
-    raise unknown_source(name, [source.id for source in registry.listed().sources])
+    unknown = unknown_source(name, [source.id for source in registry.listed().sources])
+    raise BadInput(f"{unknown} For a source that is no longer configured, give its address or folder.")

@@ -77,6 +77,12 @@ def _is_own(name: str) -> bool:
     return (name.startswith(_OWN_PREFIX) or name in _HTTP_NAMES or name == "VERBOSE") and name not in _NEVER_READ
 
 
+def _names_a_setting(text: str) -> bool:
+    """Other programs have variables that start with MCP_ too."""
+    names = (name for name in re.findall(r"\w+", text.upper()) if _LIKE_OWN_NAME.match(name))
+    return any(_is_own(name) or not name.startswith("MCP_") for name in names)
+
+
 def _unset_in_environment(values: dict[str, str]) -> dict[str, str]:
     return {name: value for name, value in values.items() if not os.environ.get(name, "").strip()}
 
@@ -118,7 +124,7 @@ def _read(file: Path) -> dict[str, str]:
         written = line.original.string
         if line.key and line.value is not None:
             values[line.key] = line.value.strip()
-        elif (line.error or line.key) and _LIKE_OWN_NAME.search(written):  # Skipping it could leave out a token.
+        elif (line.error or line.key) and _names_a_setting(written):  # Skipping it could leave out a token.
             blank_lines = written.count("\n", 0, len(written) - len(written.lstrip()))
             raise ConfigError(f"{file}, line {line.original.line + blank_lines}: write it as NAME=value")
     if not values.get("PORT", "").isdigit():  # Other programs read this name too, and may expand ${NAME} in it.
