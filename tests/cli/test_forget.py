@@ -61,6 +61,17 @@ def test_a_source_that_is_no_longer_configured_is_named_by_its_address(origin):
     assert places_with(SECRET) == []
 
 
+def test_that_holds_whatever_id_and_credential_it_had(origin, monkeypatch):
+    monkeypatch.setenv("DOCSHELF_SECRET_A", "right")
+    url, folder = origin.publish(LEAKED), write_folder({"keys.md": LEAKED["keys"]})
+    private = f'[[sources]]\nurl = "{url}"\nheaders_from_env.Authorization = "DOCSHELF_SECRET_A"'
+    Docshelf(config=f'[[sources]]\nid = "handbook"\npath = "docs"\n{private}').ok("search_docs", query="password")
+    Docshelf(config="")
+    forget(url)
+    forget(str(folder))
+    assert places_with(SECRET) == []
+
+
 def test_an_unknown_name_is_refused():
     Docshelf(config='[[sources]]\npath = "docs"\n')
     finished = run("forget", "dosc")

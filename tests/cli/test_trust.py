@@ -184,7 +184,7 @@ def test_sign_in_that_awaits_trust_is_neither_used_nor_left_off(cli):
 
 
 def test_another_programs_env_is_left_alone():
-    ENV.write_bytes(b"ALLOWED_HOSTS=a,b\nCORS_ORIGIN=*\nPORT=${APP}\nDEBUG\nname: caf\xe9\nMCP_TIMEOUT=5\n")
+    ENV.write_bytes(b"ALLOWED_HOSTS=a,b\nCORS_ORIGIN=*\nPORT=${APP}\nDEBUG\nname: caf\xe9\nMCP_TIMEOUT=5\nMCP_KEY\n")
     assert HttpSettings.load(load_env_file()) == HttpSettings.load({})
 
 

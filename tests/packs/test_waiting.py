@@ -7,6 +7,7 @@ from dataclasses import replace
 import pytest
 
 from docshelf.tools.search_docs import TOOL
+from docshelf_core.errors import OutOfTime
 from docshelf_core.status import source_statuses
 from tests.builders import dispatching
 from tests.harness import Docshelf, run, write_folder
@@ -63,6 +64,34 @@ def test_a_first_build_that_outlasts_its_call_is_finished_by_the_builder():
     assert source_statuses(runtime)[0].state == "indexing"
     assert run("sync", "--background", input=orders[0].encode()).returncode == 0
     assert source_statuses(runtime)[0].state == "fresh"
+
+
+def test_a_caller_who_retries_at_once_leaves_the_first_build_to_the_builder():
+    builders = []
+
+    def start_builder(orders):
+        builders.append(threading.Thread(target=lambda: run("sync", "--background", input=orders[0].encode())))
+        builders[-1].start()
+
+    def too_slow(*_):
+        time.sleep(0.1)
+        raise OutOfTime
+
+    runtime = dispatching(Docshelf(write_folder({"ferry.md": FERRY["ferry"], "more.md": "# More"})), start_builder)
+    for _call in range(4):
+        answer = TOOL.call(runtime, {"query": "ferry"}, replace(runtime.job(25), progress=too_slow))
+    builders[0].join()
+    assert "goat" in answer.text
+
+
+def test_a_failure_noted_with_the_clock_ahead_does_not_outlast_the_outage(origin, monkeypatch):
+    index, now = origin.publish(FERRY), time.time
+    Docshelf(index).ok("search_docs", query="ferry")
+    origin.files["*"] = Reply("Down", 503)
+    with monkeypatch.context() as ahead:
+        ahead.setattr(time, "time", lambda: now() + 400 * 86400)
+        assert "stale" in Docshelf(index).ok("search_docs", query="ferry").text
+    assert source_statuses(Docshelf(index).runtime)[0].state != "stale"
 
 
 def test_a_check_made_with_the_clock_ahead_does_not_count(origin, monkeypatch):

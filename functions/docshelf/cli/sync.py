@@ -11,6 +11,7 @@ from docshelf.building import open_runtime
 from docshelf.cli import output
 from docshelf.cli.builds import Builds
 from docshelf.cli.options import source_option
+from docshelf_core.build.cache import FIRST_BUILD_SECONDS
 from docshelf_core.build.orders import AnyOrder, MergeOrder, decode_order
 from docshelf_core.build.turns import Turn
 from docshelf_core.errors import DocshelfError, StoreError
@@ -19,6 +20,7 @@ from docshelf_core.runtime import Runtime
 from docshelf_core.shelf import unknown_source
 from docshelf_core.sources.base import Source
 from docshelf_core.store.files import FileLocks
+from docshelf_core.store.locking import locked
 from docshelf_core.store.sweep import sweep
 
 
@@ -94,6 +96,7 @@ def _fill_orders(builds: Builds, orders: list[AnyOrder]) -> None:
     """Finish what a call had no time for. Several calls may order the same work, and one process does it."""
     _lower_priority()
     runtime, built = builds.runtime, []
+    _wait_for_calls(runtime, orders)
     with Turn(FileLocks(runtime.settings.cache_dir / "turns"), builds.job) as turn:
         builds.job = turn.job
         for order in orders:
@@ -109,6 +112,18 @@ def _fill_orders(builds: Builds, orders: list[AnyOrder]) -> None:
         if runtime.semantic.enabled:
             builds.embed(built, lambda indexed: _is_free(runtime, vectors_lock(indexed.source)))
             builds.merge(heads)
+
+
+def _wait_for_calls(runtime: Runtime, orders: list[AnyOrder]) -> None:
+    """A call that holds a source's lock will soon give up, and must not be taken for another builder."""
+    job = runtime.job(FIRST_BUILD_SECONDS)
+    for order in orders:
+        if isinstance(order, MergeOrder):
+            continue
+        with suppress(DocshelfError):
+            lock = build_lock(order.spec.open(runtime.registry.context))
+            with locked(runtime.stores.locks, lock, job):
+                pass
 
 
 def _lower_priority() -> None:

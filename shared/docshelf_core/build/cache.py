@@ -197,8 +197,10 @@ class PackCache:
         takes_outline = source.outline_first and self._orders is not None
         if old and old.head.partial and takes_outline and fits(old):
             return _Attempt(old, needs_builder=True)
-        failure = self._reason_not_to_wait(source, old, is_alone=is_alone)
-        if failure:
+        failure = self._reason_not_to_wait(source, old)
+        # A first build may be about to end, and a caller who has nothing else to answer from waits for it.
+        is_under_way = failure is not None and failure.ending == "unfinished" and old is None and is_alone
+        if failure and not is_under_way:
             return _Attempt(self._fall_back(source, old, SourceError(failure.message, failure.kind)), True)
 
         has_copy = old is not None and not old.head.partial and not old.head.refused
@@ -209,8 +211,10 @@ class PackCache:
                 return _Attempt(outline, needs_builder=outline.head.partial)
             if old and can_update(old) and old.pack.characters < _QUICK_UPDATE_CHARACTERS:
                 new = self._refresh(source, soon, build_job=_with_cpu_limit(job))
-            else:
+            elif is_under_way or source.is_large():
                 new = self._from_builder(source, soon) or self._refresh(source, soon)
+            else:
+                new = self._refresh(source, soon)
         except OutOfTime as error:
             return _Attempt(self._after_timeout(source, old, error, job), needs_builder=True)
         except (SourceError, StoreError, Busy) as error:
@@ -218,7 +222,7 @@ class PackCache:
             return _Attempt(self._fall_back(source, self._held.readable(source), error))
         return _Attempt(new, needs_builder=bool(new.stale) and time.monotonic() - began > _SLOW_SECONDS)
 
-    def _reason_not_to_wait(self, source: Source, old: IndexedSource | None, *, is_alone: bool) -> FailedAttempt | None:
+    def _reason_not_to_wait(self, source: Source, old: IndexedSource | None) -> FailedAttempt | None:
         """A recent attempt that kept its caller waiting, and would do so again."""
         if old and not old.head.partial and not source.expires:
             return None  # Its fingerprint has changed, so earlier attempts say nothing about this one.
@@ -228,8 +232,6 @@ class PackCache:
             return None
         if failure is None or failure.ending == "quick":
             return None
-        if failure.ending == "unfinished" and old is None and is_alone:
-            return None  # There is nothing else to answer from, and the build may be about to end.
         lasts = _DOWN_SECONDS if self._orders else RETRY_SECONDS
         return failure if 0 <= time.time() - failure.at < lasts else None
 
@@ -270,8 +272,8 @@ class PackCache:
         self._pack_store.heads.note_failure(source, failure)
 
     def _from_builder(self, source: Source, job: Job) -> IndexedSource | None:
-        """Have another process build a large source, so that the memory is given back afterwards."""
-        if self._orders is None or self._stores.remote or not source.is_large():
+        """Have another process build a source. It has more time than a call, and gives its memory back."""
+        if self._orders is None or self._stores.remote:
             return None
         self.build_later([source])
         # Once the builder has started it holds the lock, and `_refresh` waits for that.

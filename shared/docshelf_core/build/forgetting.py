@@ -61,7 +61,7 @@ def _roots_of(source: Source, stores: Stores) -> dict[str, Json]:
             roots[key] = {}
             with suppress(StoreError):
                 roots[key] = parse_json(key, record)
-    digests = {key_digest(source.key), family(source)}
+    digests = {key_digest(source.key), key_digest(source.history_key or source.key)}
     digests |= {_digest_in(key) for key, root in roots.items() if root.get("family") == family(source)}
     return {key: root for key, root in roots.items() if _digest_in(key) in digests}
 

@@ -3,10 +3,10 @@
 import time
 
 from docshelf_core.job import Job
+from docshelf_core.packs.heads import CLOCK_SLACK_SECONDS
 from docshelf_core.packs.store import IndexedSource
 
 RETRY_SECONDS = 30  # A caller repeats a failed attempt after this long.
-_CLOCK_SLACK_SECONDS = 60  # A check that is dated further ahead was made with a wrong clock.
 
 
 def is_current(indexed: IndexedSource, job: Job) -> bool:
@@ -16,7 +16,7 @@ def is_current(indexed: IndexedSource, job: Job) -> bool:
         return False
     if not indexed.source.expires:
         return True
-    if head.outdated or not job.fresh_after <= head.checked_at <= time.time() + _CLOCK_SLACK_SECONDS:
+    if head.outdated or not job.fresh_after <= head.checked_at <= time.time() + CLOCK_SLACK_SECONDS:
         return False
     for missing in indexed.pack.missing:
         if missing.kind == "unreachable":

@@ -17,6 +17,7 @@ from docshelf_core.store.updating import update_record
 
 HEAD_PREFIX = f"{ROOT}head/"
 FAILURE_PREFIX = "error/"
+CLOCK_SLACK_SECONDS = 60  # What is dated further ahead was noted with a wrong clock.
 # How an attempt ended: it failed at once, it failed after a wait, or its caller could not wait for the end.
 Ending = Literal["quick", "slow", "unfinished"]
 
@@ -92,7 +93,8 @@ class Heads:
             failure = FailedAttempt(**json.loads(record.value)) if record else None
         except (ValueError, TypeError):
             return None
-        if failure and head and failure.at < head.succeeded_at:
+        latest = time.time() + CLOCK_SLACK_SECONDS
+        if failure is None or failure.at > latest or (head and failure.at < head.succeeded_at <= latest):
             return None
         return failure
 
@@ -113,8 +115,8 @@ def key_digest(key: str) -> str:
 
 
 def family(source: Source) -> str:
-    """What a source shares with itself under other settings. Its records state it, so that all can be found."""
-    return key_digest(source.history_key or source.key)
+    """What a source shares with itself under any id and settings. Its records state it, so that all can be found."""
+    return key_digest(source.location or source.root)
 
 
 def build_lock(source: Source) -> str:
