@@ -10,7 +10,7 @@ from docshelf_core.job import Job
 from docshelf_core.sources.base import Finder, Listed, Source
 from docshelf_core.sources.context import SourceContext
 from docshelf_core.sources.packages.ecosystem import ECOSYSTEMS, Ecosystem, InstalledPackage, ecosystem_named
-from docshelf_core.sources.packages.indexes import Indexes, KnownVersions, is_outage
+from docshelf_core.sources.packages.indexes import Indexes, KnownVersions, is_outage, origin_key
 from docshelf_core.sources.packages.source import Choice, PackageSource, PackageSpec, unknown_version
 from docshelf_core.versions import parse_version
 
@@ -245,7 +245,7 @@ class PackageFinder(Finder):
         return self._open(spec)
 
     def _from_index(self, wanted: _Wanted, version: str, choice: Choice) -> PackageSource:
-        indexes = Indexes(wanted.ecosystem, self._context)
+        indexes = Indexes(wanted.ecosystem, self._context).allowed_for(wanted.name)
         if wanted.ecosystem.parse_version(version) is None:
             raise BadInput(f'"{one_line(version)}" is not an exact version of {wanted.name}')
         spec = PackageSpec(
@@ -254,8 +254,8 @@ class PackageFinder(Finder):
             version=version,
             choice=choice,
             is_pinned=bool(wanted.version),
-            origin=indexes.origin(wanted.name),
-            has_credential=any(index.authorization for index in indexes.allowed_for(wanted.name)),
+            origin=origin_key(indexes),
+            has_credential=any(index.authorization for index in indexes),
         )
         return self._open(spec)
 

@@ -60,8 +60,7 @@ class Indexes:
         return indexes
 
     def origin(self, name: str) -> str:
-        """Stands for a package's indexes in a key. What a credential fetched is found only with that credential."""
-        return digest([(index.url, index.authorization) for index in self.allowed_for(name)])
+        return origin_key(self.allowed_for(name))
 
     def downloads(self, job: Job) -> Downloads:
         return Downloads(self._ecosystem, self.allowed_for, self._context, job)
@@ -93,6 +92,11 @@ class Indexes:
 
     def _record_key(self, name: str) -> str:
         return _RECORD_PREFIX + digest((self._ecosystem.name, name, self.origin(name)))
+
+
+def origin_key(indexes: list[PackageIndex]) -> str:
+    """Stands for a package's indexes in a key. What a credential fetched is found only with that credential."""
+    return digest([(index.url, index.authorization) for index in indexes])
 
 
 def is_outage(error: SourceError) -> bool:

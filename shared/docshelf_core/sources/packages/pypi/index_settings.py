@@ -7,7 +7,7 @@ import os
 import re
 import sys
 from collections.abc import Iterable, Iterator
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import unquote, urlsplit
@@ -37,7 +37,7 @@ class _Setting(NamedTuple):
 def indexes_for(project: PythonProject | None, package: str) -> list[PackageIndex]:
     """The project's indexes, then the user's extra ones, then the default. A private name meets a public index last."""
     own = list(_user_settings())
-    found = list(_project_settings(project)) if project else []
+    found = _found_settings(project) if project else []
     pinned_to = _index_named_for(project, package) if project else ""
     chosen = [setting for setting in (*found, *own) if pinned_to and setting.name == pinned_to][:1]
     if not chosen:
@@ -80,6 +80,12 @@ def _user_settings() -> Iterator[_Setting]:
         yield from _uv_settings(Project(file.parent).toml(file))
     for file in _pip_files():
         yield from _pip_settings(file)
+
+
+@lru_cache(8)
+def _found_settings(project: PythonProject) -> list[_Setting]:
+    """A changed file gives a new `PythonProject`, so this is never out of date."""
+    return list(_project_settings(project))
 
 
 def _project_settings(project: PythonProject) -> Iterator[_Setting]:

@@ -39,6 +39,7 @@ class PythonProject:
         # A folder that is about to become an environment gains its files after it was seen.
         watched += [folder / name for folder in self.folders[:1] for name in (".venv", ".venv/lib", "venv")]
         watched += [library for each in self.own_environments for library in (each, *each.glob("lib*/py*"))]
+        watched += [each / name for each in self.own_environments for name in ("pip.conf", "pip.ini")]
         for folder in (*self.folders, *above):
             watched += (folder / name for name in _SETTINGS_FILES if modified(folder / name))
             watched += python.requirement_files(folder)
