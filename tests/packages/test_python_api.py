@@ -200,3 +200,11 @@ def test_a_file_that_defeats_the_parser_is_left_out():
     install("kit", "1", {"kit/__init__.py": "def fine(): ...", "kit/noise.py": '"\\N{' * 60_000})
     text = docshelf("package_downloads = false").ok("search_docs", query="fine", source="pypi:kit").text
     assert "def fine()" in text and "Could not read kit.noise" in text
+
+
+def test_a_link_to_a_folder_elsewhere_gives_no_guides(tmp_path):
+    site = install("kit", "1", {"kit/__init__.py": "def fine(): ...", "kit/docs/diary.md": "# Diary\n\nhunter2"})
+    (site / "kit/docs").rename(tmp_path / "private")
+    (site / "kit/docs").symlink_to(tmp_path / "private")
+    text = docshelf("package_downloads = false").ok("search_docs", query="fine diary", source="pypi:kit").text
+    assert "def fine()" in text and "hunter2" not in text

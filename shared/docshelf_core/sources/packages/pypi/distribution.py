@@ -52,9 +52,7 @@ class Distribution:
             return _source_roots(self.info)
         if self.project_folder is None:
             return [self.info.parent]
-        stated = [
-            root for root in self._editable_roots() if root.resolve().is_relative_to(self.project_folder.resolve())
-        ]
+        stated = [root for root in self._editable_roots() if _is_inside(root, self.project_folder)]
         return [*(stated or _source_roots(self.project_folder)), self.info.parent]
 
     def files(self) -> list[tuple[Path, str]]:
@@ -91,7 +89,7 @@ class Distribution:
             above = [parent for parent in folder.parents if (root, parent) in folders]
             if not above or "/." in f"/{folder.relative_to(above[0])}":
                 outermost.append(root / folder)
-        return outermost
+        return [folder for folder in outermost if any(_is_inside(folder, root) for root in self.roots)]
 
     def readme(self) -> tuple[str, str]:
         """Its README, and the suffix of that text's format."""
@@ -158,6 +156,11 @@ def _module_names(paths: Iterable[str]) -> list[str]:
     return names
 
 
+def _is_inside(folder: Path, root: Path) -> bool:
+    """An environment may come with a clone, so a link in it must not lead to the user's other files."""
+    return Path(os.path.realpath(folder)).is_relative_to(os.path.realpath(root))
+
+
 def _source_roots(project: Path) -> list[Path]:
     layouts = [project / name for name in ("src", "lib", "python")]
     return [*(folder for folder in layouts if folder.is_dir() and not (folder / "__init__.py").exists()), project]
@@ -167,6 +170,8 @@ def _walk(root: Path, name: str) -> Iterator[str]:
     """The paths of the code and guides in a package, or of one module."""
     if name.endswith(".py"):
         yield name
+    if not _is_inside(root / name, root):
+        return
     count = 0
     for folder, subfolders, files in os.walk(root / name):
         subfolders[:] = sorted(each for each in subfolders if each.isidentifier() and each != "__pycache__")
