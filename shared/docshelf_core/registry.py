@@ -13,7 +13,7 @@ from docshelf_core.sources.base import Finder, Listed, Source
 from docshelf_core.sources.context import SourceContext
 from docshelf_core.sources.kinds import KINDS
 
-LEFT_OUT = "untrusted"  # In place of the kind of a source that awaits `docshelf trust`.
+_LEFT_OUT = "untrusted"  # In place of the kind of a source that awaits `docshelf trust`.
 
 
 class Unavailable(NamedTuple):
@@ -22,6 +22,7 @@ class Unavailable(NamedTuple):
     name: str
     kind: str
     reason: str  # Empty if it only awaits its first use.
+    is_lasting: bool = False  # It is no outage, so no retry will help.
 
 
 class ProjectSources(NamedTuple):
@@ -49,7 +50,7 @@ class Registry:
 
     def listed(self, job: Job | None = None, *, update: bool = False) -> ProjectSources:
         """With a job, it installs what is listed and missing. With `update`, it also looks for newer releases."""
-        left_out = [Unavailable(name, LEFT_OUT, reason) for name, reason in self.config.left_out.items()]
+        left_out = [Unavailable(name, _LEFT_OUT, reason, True) for name, reason in self.config.left_out.items()]
         found = ProjectSources(list(self.configured), left_out)
         for kind, finder in self._finders.items():
             try:
@@ -59,7 +60,8 @@ class Registry:
                     raise
                 listed = Listed([], {f"installed {kind}s": str(error)})
             found.sources.extend(map(self._with_free_id, listed.sources))
-            found.unavailable.extend(Unavailable(name, kind, reason) for name, reason in listed.failures.items())
+            for name, reason in listed.failures.items():
+                found.unavailable.append(Unavailable(name, kind, reason, name in listed.lasting))
         return found
 
     def find(self, name: str, job: Job) -> Source | None:

@@ -11,7 +11,7 @@ from docshelf_core.history.recorder import SourceHistory
 from docshelf_core.job import Job
 from docshelf_core.packs.store import Failure, IndexedSource, Opened
 from docshelf_core.reader import Reader, Reading
-from docshelf_core.registry import LEFT_OUT, ProjectSources, Unavailable
+from docshelf_core.registry import ProjectSources, Unavailable
 from docshelf_core.runtime import Runtime
 from docshelf_core.sources.base import Source
 from docshelf_core.sources.devdocs.manager import Docsets
@@ -264,8 +264,7 @@ def unknown_source(name: str, valid: Sequence[str]) -> BadInput:
 
 
 def _as_failure(unavailable: Unavailable) -> Failure:
-    name, kind, reason = unavailable
-    return Failure(name, "index", reason, "file" if kind == LEFT_OUT else "unreachable")
+    return Failure(unavailable.name, "index", unavailable.reason, "file" if unavailable.is_lasting else "unreachable")
 
 
 def _outages(indexed: IndexedSource) -> list[Failure]:

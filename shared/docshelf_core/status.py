@@ -40,7 +40,7 @@ def source_statuses(runtime: Runtime) -> list[SourceStatus]:
     sources, unavailable = runtime.registry.listed()
     held = zip(sources, runtime.packs.reload_many(sources), strict=True)
     statuses = [_status(runtime, source, indexed) for source, indexed in held]
-    for name, kind, reason in unavailable:
+    for name, kind, reason, _ in unavailable:
         statuses.append(SourceStatus(name, name, kind, "", problems=(reason,) if reason else ()))
     return statuses
 

@@ -11,7 +11,7 @@ from docshelf_core.errors import StoreError
 from docshelf_core.sources.devdocs.installed import KEY
 from docshelf_core.store.sweep import GRACE_SECONDS, sweep
 from tests.devdocs_site import GIT_ENTRIES, GIT_PAGES
-from tests.harness import COMMAND
+from tests.harness import COMMAND, Docshelf, run
 from tests.origin import Reply
 
 NEW_GIT = {**GIT_PAGES, "git-status": "<h1>git-status</h1><p>Now in colour.</p>"}
@@ -278,3 +278,11 @@ def test_a_listed_version_with_no_files_names_the_others(shelf, devdocs, name):
     assert shelf.error("install_docset", slug="python") == (
         "DevDocs lists python~3.12, but has no files for it (HTTP 403). Try later, or another version: python~3.11."
     )
+
+
+def test_an_error_that_answers_200_does_not_replace_a_docsets_pages(devdocs):
+    Docshelf(config="").ok("install_docset", slug="git")
+    devdocs.publish("git", {"git-status": "<h1>Status</h1>"})
+    devdocs.files["/documents/git/db.json"] = '{"error": "rate limit exceeded"}'
+    assert run("sync").returncode == 1
+    assert "working tree" in Docshelf().ok("read", docset="git", path="git-status").text

@@ -49,3 +49,10 @@ def test_a_caller_who_may_not_start_a_build_orders_none(origin):
     job = replace(runtime.job(10), admit_build=refuse)
     answer = tool_list.find("read", runtime.config).call(runtime, {"docset": "pypi:kit@1.0", "path": "README"}, job)
     assert "needs the token" in answer.text and orders == []
+
+
+def test_a_dependency_that_is_never_looked_up_is_no_outage():
+    install("kit", "1.0", KIT)
+    write_folder({"requirements.txt": "kit\nown @ git+https://code.example/own.git\n"}, ".")
+    text = docshelf("packages = true").ok("search_docs", query="hoist").text
+    assert "pypi:own" in text and "retry" not in text

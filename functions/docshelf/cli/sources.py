@@ -20,7 +20,7 @@ def sources_command(source_options: tuple[str, ...], as_json: bool) -> None:
     file = config_file(runtime.settings)
     listed = runtime.registry.listed()
     rows = [(each.id, each.kind, each.name, each.place) for each in map(identity, listed.sources)]
-    rows += [(name, kind, reason or "not installed yet", "") for name, kind, reason in listed.unavailable]
+    rows += [(name, kind, reason or "not installed yet", "") for name, kind, reason, _ in listed.unavailable]
     header = ("id", "kind", "name", "place")
     if as_json:
         sources = [dict(zip(header, row, strict=True)) for row in rows]

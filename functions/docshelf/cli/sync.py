@@ -66,7 +66,7 @@ def _everything(builds: Builds) -> list[Source]:
     if listed is None:
         return runtime.configured
     reported = {outcome.name for outcome in outcomes}
-    for name, _, reason in listed.unavailable:
+    for name, _, reason, _ in listed.unavailable:
         if name not in reported:
             builds.fail(name, reason)
     if not (listed.sources or builds.exit_code):

@@ -32,7 +32,7 @@ def handler(_event: Json, context: Any) -> Json:
     sources = _runtime.configured
     with _step("sources", report):
         sources, unavailable = _runtime.registry.listed(job.within(_CHECK_SECONDS), update=True)
-        for name, _, reason in unavailable:
+        for name, _, reason, _ in unavailable:
             _fail(name, reason, report)
     _runtime.packs.reload_many(sources)
     with ThreadPoolExecutor(8) as pool:

@@ -34,7 +34,7 @@ def unavailable_notes(shelf: Shelf) -> list[str]:
         shelf.complete = False
     return [
         f"{one_line(name)}, listed in docshelf.toml, could not be installed: {reason}"
-        for name, _, reason in unavailable[:3]
+        for name, _, reason, _ in unavailable[:3]
     ]
 
 

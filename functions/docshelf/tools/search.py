@@ -8,7 +8,7 @@ from docshelf.toolkit.named_pages import FIRST_USE_SECONDS, serves_docsets, sour
 from docshelf.toolkit.provenance import chosen_version, not_loaded, stale_notes
 from docshelf_core.errors import NotFound, SourceError, one_line
 from docshelf_core.packs.names import Fit, search_names
-from docshelf_core.packs.store import IndexedSource
+from docshelf_core.packs.store import IndexedSource, Opened
 from docshelf_core.search.ranking import Hit, rank
 from docshelf_core.shelf import Shelf
 from docshelf_core.sources.base import Source, Symbol
@@ -91,9 +91,12 @@ def _with_names(shelf: Shelf, sources: list[Source], notes: list[str]) -> list[I
             notes.append(str(error))
         else:
             found |= {indexed.source: indexed for indexed in opened.indexed_sources}
-            lacking = [failure for failure in opened.failures if failure.part == "index"]
-            notes += not_loaded(lacking).strip().splitlines()
+            notes += _not_loaded_notes(opened)
     return list(filter(None, found.values()))
+
+
+def _not_loaded_notes(opened: Opened) -> list[str]:
+    return not_loaded([failure for failure in opened.failures if failure.part == "index"]).strip().splitlines()
 
 
 def _may_have_symbols(shelf: Shelf, source: Source) -> bool:
@@ -110,7 +113,8 @@ def _text_rows(shelf: Shelf, sources: list[Source], query: str, notes: list[str]
         shelf.complete = False
         notes.append(f"Only names were searched. {error}")
         return []
-    for failure in opened.failures[:_FAILURES_SHOWN]:
+    notes += _not_loaded_notes(opened)
+    for failure in [each for each in opened.failures if each.part != "index"][:_FAILURES_SHOWN]:
         notes.append(f"Only names were searched in {failure.source}: {one_line(failure.reason, 300)}")
     notes += stale_notes(opened.indexed_sources)
     ranking = rank(shelf.with_vectors(opened.indexed_sources), query, 2 * _TEXT_ROWS, shelf.semantic)

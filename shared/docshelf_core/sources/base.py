@@ -2,7 +2,7 @@
 
 import hashlib
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
 
@@ -219,6 +219,7 @@ class Listed(NamedTuple):
 
     sources: Sequence[Source]
     failures: Mapping[str, str] = {}  # Why each of the other names that it lists cannot be used.
+    lasting: Collection[str] = ()  # Those of these names that no retry will help.
 
 
 class Finder(ABC):

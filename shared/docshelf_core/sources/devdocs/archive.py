@@ -56,12 +56,13 @@ def store_pages(blob_cache: BlobCache, slug: str, obtain: Obtain, job: Job) -> S
     """Keep a docset's db.json, holding one page in memory at a time."""
 
     def write(file: Path, folder: Path) -> int:
-        extents = {}
+        extents, has_html = {}, False
         with (folder / _HTML).open("wb") as output:
             for path, html in _stream_pages(file):
                 job.check()
                 extents[path] = (output.tell(), output.write(html.encode(errors="replace")))
-        if not extents:
+                has_html = has_html or "<" in html
+        if not has_html:  # An error such as {"error": "rate limit exceeded"} has the form of one page.
             raise ValueError("it has no pages")
         (folder / _EXTENTS).write_text(json.dumps(extents), encoding="utf-8")
         return len(extents)

@@ -51,6 +51,7 @@ class PackageFinder(Finder):
     def listed(self, job: Job | None) -> Listed:
         sources: dict[str, Source] = {}
         wanted, failures = self._listed_names()
+        lasting = set(failures)
         states = {
             ecosystem: ecosystem.project_state(self._project) for ecosystem in {each.ecosystem for each in wanted}
         }
@@ -64,7 +65,9 @@ class PackageFinder(Finder):
                 sources[source.id] = source
             except (BadInput, SourceError) as error:
                 failures[str(each)] = str(error)
-        return Listed(list(sources.values()), failures)
+                if isinstance(error, BadInput) or not is_outage(error):
+                    lasting.add(str(each))
+        return Listed(list(sources.values()), failures, lasting)
 
     def find(self, name: str, job: Job) -> Source | None:
         parts = _NAME.fullmatch(name.strip())
