@@ -22,7 +22,7 @@ _MOST_SOURCES = 5  # A search of more counts as one of all sources.
 _DAY = 86400
 
 
-class Gap(NamedTuple):
+class UnansweredQuery(NamedTuple):
     """One query that a source did not cover."""
 
     query: str
@@ -35,7 +35,7 @@ class SourceGaps(NamedTuple):
 
     source: str
     searches: int
-    gaps: list[Gap]
+    gaps: list[UnansweredQuery]
 
     def as_json(self) -> Json:
         gaps = [{"query": gap.query, "searches": gap.searches, "lastDay": gap.last_day} for gap in self.gaps]
@@ -85,10 +85,10 @@ class GapLog:
             for name, count in parse_json(key, records[key]).items():
                 counts[name] += count
                 last_days[name] = time.strftime("%Y-%m-%d", time.gmtime(days[key] * _DAY))
-        grouped: dict[str, list[Gap]] = {}
+        grouped: dict[str, list[UnansweredQuery]] = {}
         for name, count in counts.most_common():
             source, _, query = name.partition(" ")
-            grouped.setdefault(source, []).append(Gap(query, count, last_days[name]))
+            grouped.setdefault(source, []).append(UnansweredQuery(query, count, last_days[name]))
         groups = [SourceGaps(source, sum(gap.searches for gap in gaps), gaps) for source, gaps in grouped.items()]
         return sorted(groups, key=lambda group: -group.searches)
 

@@ -26,7 +26,7 @@ class _Window:
     unshared: int = 0  # What is spent here, and not yet added to the count in the store.
 
 
-class Budget:
+class ClientBudget:
     """A limit for each client and minute.
 
     With `shared`, instances add up their counts in the store, in batches so that most calls write nothing.

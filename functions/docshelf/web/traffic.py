@@ -9,7 +9,7 @@ from starlette.types import Scope
 from docshelf.toolkit.declaration import CALL_SECONDS
 from docshelf.web.access import Caller, caller_of
 from docshelf.web.bodies import Bodies
-from docshelf.web.budget import Budget
+from docshelf.web.budget import ClientBudget
 from docshelf.web.refusal import NeedsToken
 from docshelf.web.settings import HttpSettings
 from docshelf.web.slots import CallSlots
@@ -28,10 +28,10 @@ class Traffic:
         if runtime.settings.lambda_function and runtime.stores.remote:
             shared = runtime.stores.records
         self._runtime, self._settings, self._limits = runtime, settings, limits
-        self._downloads = Budget("uncached pages", limits.uncached_pages_per_minute, shared)
-        self._builds = Budget("builds of new packages", limits.builds_per_minute, shared)
-        self.rate = Budget("request units", limits.rate_units_per_minute, shared)
-        self.probes = Budget("probes", limits.rate_units_per_minute)
+        self._downloads = ClientBudget("uncached pages", limits.uncached_pages_per_minute, shared)
+        self._builds = ClientBudget("builds of new packages", limits.builds_per_minute, shared)
+        self.rate = ClientBudget("request units", limits.rate_units_per_minute, shared)
+        self.probes = ClientBudget("probes", limits.rate_units_per_minute)
         self.slots = CallSlots(limits)
         self.bodies = Bodies(limits.body_bytes)
         self.open_requests = 0
