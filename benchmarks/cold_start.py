@@ -63,6 +63,9 @@ class Stack:
             for source in self.sources:
                 built = builder.invoke({"Records": [{"body": json.dumps({"version": 1, "source": source.id})}]})
                 assert built.get(source.id, "").endswith(" pages"), built
+            while orders := self.cloud.take_orders():  # The builder queues the chunk vectors for itself.
+                for order in orders:
+                    assert "errorType" not in builder.invoke(order), builder.log
 
     def cold(self, function, tool, arguments, token=None, **variables):
         """The emulator starts the runtime at the first event, so both figures include the start."""
