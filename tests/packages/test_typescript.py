@@ -50,6 +50,21 @@ export declare function open(handle: number, ...rest: unknown[]): Store;
     assert found.docs == "Opens a store.\n\n- `path`: Where it is.\n\n**One form is deprecated.** Pass a path."
 
 
+def test_a_class_has_the_members_of_its_mixins():
+    text = """
+interface Dated { setDate(day: number): this }
+declare class Plain { save(): void }
+declare const Token_base: new (payload?: object) => Dated;
+export declare class Token extends Token_base { sign(): string }
+declare const Note_base: { new (...args: any[]): { tag(name: string): void } } & typeof Plain;
+export declare class Note extends Note_base {}
+export {};
+"""
+    found = api({"index.d.ts": text})
+    assert set(members(found["Token"])) == {"setDate", "sign"}
+    assert set(members(found["Note"])) == {"tag", "save"}
+
+
 def test_conditions_patterns_and_private_imports_lead_to_declarations():
     exports = {
         ".": {"require": "./old.cjs", "import": {"types@<=4.0": "./old.d.cts", "default": "./dist/main.mjs"}},

@@ -101,6 +101,18 @@ def base_types(binding: Binding) -> Iterator[tuple[Node, Scope]]:
         yield from ((each, declaration.scope) for each in found)
 
 
+def instance_types(binding: Binding) -> Iterator[tuple[Node, Scope]]:
+    """What `new` gives for a value whose type is `new () => T`, or has a signature `new (): T`."""
+    for declaration in binding.declarations:
+        for node in alias_parts(declaration.node):
+            if node.type == "constructor_type":
+                yield parts(node)[-1], declaration.scope
+    for call in calls(binding):
+        instance = _written_type(call.node)
+        if instance and call.node.type == "construct_signature":
+            yield instance, call.scope
+
+
 def alias_parts(node: Node) -> list[Node]:
     """What a type alias or a variable's type joins with `&`, apart from its own bodies."""
     if node.type not in {"type_alias_declaration", "variable_declarator"}:

@@ -113,8 +113,17 @@ class Program:
             self._job.check()
             self._bases[binding] = []
             found = [base for node, scope in members.base_types(binding) for base in self._named_by(node, scope)]
+            if members.is_class(binding):
+                found += [instance for base in found for instance in self._constructed_by(base)]
             self._bases[binding] = [base for base in dict.fromkeys(found) if binding not in self.lineage(base)]
         return self._bases[binding]
+
+    def _constructed_by(self, base: Binding) -> list[Binding]:
+        """The compiler declares the base of a class that uses a mixin as a constant with a constructor's type."""
+        if members.is_class(base):
+            return []
+        types = [each for owner in self.lineage(base) for each in members.instance_types(owner)]
+        return [instance for node, scope in types for instance in self._named_by(node, scope)]
 
     def merge(self, block: Binding, module: Binding) -> None:
         """Add the declarations of a `declare module` block to the module that it names."""
