@@ -1,5 +1,8 @@
+import os
 import re
 import shlex
+import sys
+from importlib.metadata import version
 
 import pytest
 
@@ -26,9 +29,14 @@ def test_links_lead_somewhere(page):
 
 
 def test_the_readme_search_works_offline():
-    command = re.search(r"^uv run docshelf (search .*?)(?: +#.*)?$", (PROJECT / "README.md").read_text("utf-8"), re.M)[
-        1
-    ]
-    finished = run(*shlex.split(command), cwd=PROJECT)
-    assert finished.returncode == 0
-    assert re.search(r"^1\. .*folder://docs/sources#private-sites", finished.stdout, re.M), finished.stdout
+    """It compares the entry and its first line of code, which a new release of the dependency is unlikely to change."""
+    readme = (PROJECT / "README.md").read_text(encoding="utf-8")
+    command = re.search(r"^uv run docshelf (search .*)$", readme, re.MULTILINE)[1]
+    entry = re.search(r"^1\. .*pypi://(?P<package>.+)@(?P<version>.+?)/.*\n.*\n.*\n", readme, re.MULTILINE)
+    installed = version(entry["package"])
+
+    # `uv run` sets the variable. The tests' proxy refuses every request.
+    finished = run(*shlex.split(command), cwd=PROJECT, env=os.environ | {"VIRTUAL_ENV": sys.prefix})
+    assert finished.returncode == 0, finished.stderr
+    assert entry[0].replace(entry["version"], installed) in finished.stdout
+    assert f"{entry['package']} {installed}, the installed version" in finished.stdout
