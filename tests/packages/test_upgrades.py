@@ -62,6 +62,14 @@ def test_removals_come_first_and_what_moved_or_is_inherited_is_not_removed(shelf
     ]
 
 
+def test_many_additions_leave_the_changelog_in_the_first_part(origin):
+    publish(origin, "kit", "1.0", {"kit/__init__.py": "def melt(): ..."})
+    grown = {"kit/__init__.py": "".join(f"def tool_{number}(): ...\n" for number in range(200))}
+    publish(origin, "kit", "2.0", grown, sdist={"CHANGELOG.md": CHANGELOG})
+    text = docshelf().ok("get_changes", source="pypi:kit", fromVersion="1.0", maxChars=2000).text
+    assert text.index("Removed function") < text.index("News of 2.0.") < text.index("Added function")
+
+
 def test_the_range_goes_from_the_version_in_use_to_the_newest(shelf):
     install("kit", "1.0", OLD)
     text = shelf.ok("get_changes", source="pypi:kit").text

@@ -18,6 +18,7 @@ from docshelf_core.versions import Version, parse_version
 
 _VERSIONS_CHARS = 800
 _NAMES_SHOWN = 3
+_FEW_ADDITIONS_CHARS = 3000
 
 
 class _Section(NamedTuple):
@@ -78,18 +79,22 @@ def _upgrade(shelf: Shelf, package: Source, first: Version | None, last: Version
 
     counts = Counter(change.verb for change in changes if not change.is_minor)
     tally = f"API: {', '.join(f'{counts[verb]} {verb.lower()}' for verb in ('Removed', 'Changed', 'Added'))}."
+    major = [change for change in changes if not change.is_minor]
+    breaking = "\n".join(_line(change) for change in major if change.verb != "Added")
+    added = "\n".join(_line(change) for change in major if change.verb == "Added")
+    changelog = "\n\n".join(str(section).rstrip() for section in sections)
+    # A long list of additions must not push a shorter changelog, which says how to upgrade, into a later call.
+    is_changelog_first = len(added) > max(len(changelog), _FEW_ADDITIONS_CHARS)
     if sections:
-        tally += f" Then {counted(len(sections), 'section')} of its changelog, oldest first."
+        place = "Before the additions," if is_changelog_first else "Then"
+        tally += f" {place} {counted(len(sections), 'section')} of its changelog, oldest first."
     elif not after.head.partial:
         tally += f" {new.name} ships no changelog entry for this range."
     minor = [_line(change) for change in changes if change.is_minor]
     if minor:
         tally += f" Last, {counted(len(minor), 'signature')} whose types differ."
-    parts = [
-        "\n".join(_line(change) for change in changes if not change.is_minor),
-        *map(str, sections),
-        "\n".join(minor),
-    ]
+    parts = [breaking, changelog, added] if is_changelog_first else [breaking, added, changelog]
+    parts.append("\n".join(minor))
     narrowed = f' on "{one_line(query)}"' if query else ""
     gaps = [f"{each.source.name}: {missing.reason}" for each in (before, after) for missing in each.pack.missing]
     return Report(
