@@ -14,6 +14,7 @@ GOLDEN = {
         ":class:`~a.B`, :py:meth:`.C.run`, :term:`tides <tide>`, :pep:`8`, :bug:`12`, :odd:`x`, `y`",
         "`B`, `C.run()`, tides, PEP 8, bug 12, `x`, `y`\n",
     ),
+    "a reference in the default role": ("`run <kit.Boat.run>`, `sail <port>`", "`run`, `sail <port>`\n"),
     "links": (
         "`A <http://a.test>`_ B_ `C`__\n\n.. _B: http://b.test\n__ http://c.test",
         "[A](http://a.test) [B](http://b.test) [C](http://c.test)\n",

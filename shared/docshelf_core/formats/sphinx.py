@@ -52,13 +52,15 @@ _FORMS = {
 _LITERAL_ROLES = {"", "code", "literal", "samp", "file", "kbd", "regexp", "command"}
 _PRIVATE_MODULE = re.compile(r"^_[a-z]++\.(?=\w)")  # Nobody imports from it, and manuals hide it.
 _SEVERAL_WORDS = re.compile(r"\w[\w'-]*+ [\w' ,.-]++")
+_TITLED_OBJECT = re.compile(r"\S <\w++(?:\.\w++)++>$")
 _TITLE_AND_TARGET = re.compile(r"(.*\S)\s*+<([^<>]++)>", re.DOTALL)
 
 
 def role_markdown(role: str, content: str, surroundings: Surroundings) -> str:
     """A role such as :class:`~a.B`, given as "class" and "~a.B". One that is not known is shown as code."""
     role, content = role.lower().rpartition(":")[2], " ".join(content.split())
-    if role in _LITERAL_ROLES:
+    is_reference = not role and _TITLED_OBJECT.search(content)  # A project may make references its default role.
+    if role in _LITERAL_ROLES and not is_reference:
         return inline_code(content)
     titled = _TITLE_AND_TARGET.fullmatch(content) if role != "math" and len(content) < 1000 else None
     title, target = titled.groups() if titled else ("", content)
