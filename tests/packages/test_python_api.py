@@ -156,6 +156,7 @@ def test_a_distribution_without_code_has_the_package_of_its_name():
     ("docstring", "markdown"),
     [
         ("See :class:`~a.b.C` and ``x``.", "See `C` and `x`."),
+        ("A `Boat <kit.Boat>`, ``a <b.c>`` and `D <d.test>`_.", "A `Boat`, `a <b.c>` and [D](d.test)."),
         (
             "Sum.\n\nParameters\n----------\na : int\n    First.\nb\n    Second.",
             "Sum.\n\n**Parameters**\n\n- `a` (int): First.\n- `b`: Second.",

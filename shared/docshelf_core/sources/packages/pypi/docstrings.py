@@ -20,6 +20,7 @@ _NUMPY_ENTRY = re.compile(r"((?:\\?\*){0,2}[\w.]++(?:, ?(?:\\?\*){0,2}[\w.]++)*+
 _GOOGLE_ENTRY = re.compile(r"(\*{0,2}[\w.]++)(?: ?\((.*?)\))?:(?: ++(.*))?")
 _ROLE = re.compile(r"(?<![\w`]):((?:[\w-]++:)++)`([^`]++)`")
 _LINK = re.compile(r"`([^`<]++)<([^`<>]++)>`__?")
+_DEFAULT_ROLE = re.compile(r"(?<!`)`([^`<\n]++)(?<= )<\w++(?:\.\w++)++>`(?![`_])")  # `title <module.name>`
 _LITERAL = re.compile(r"(?<!`)``([^`]++)``(?!`)")
 _LIST_SECTIONS = re.compile(
     r"(?:other |keyword |type )?(?:param(?:eter)?s|arg(?:ument)?s)|attributes|returns|yields|raises|warns|methods",
@@ -245,7 +246,8 @@ def _led_by(lead: str, lines: list[str]) -> list[str]:
 def _inline(text: str) -> str:
     if "`" not in text:
         return text
-    text = _LITERAL.sub(r"`\1`", _ROLE.sub(_role, text))
+    text = _DEFAULT_ROLE.sub(lambda role: f"`{role[1].strip()}`", _ROLE.sub(_role, text))
+    text = _LITERAL.sub(r"`\1`", text)
     return _LINK.sub(lambda link: f"[{link[1].strip()}]({link[2]})", text)
 
 
