@@ -157,13 +157,13 @@ class CodeTracker:
         return self._open is not None
 
     def left_open(self) -> bool:
-        """Whether the present block lacks its end: the next fence of its kind opens another, or there is none."""
+        """Whether the present block lacks its end: the next fence of its kind opens another, or none is near."""
         if self._open is None or self._open.info.strip().startswith(("md", "markdown")):
             return False
         for line in self._lines[self._next : self._next + _LOOK_AHEAD]:
             if line.fence.marks.startswith(self._open.marks):
                 return bool(line.fence.info.strip())
-        return self._next + _LOOK_AHEAD >= len(self._lines)
+        return True
 
     def close(self) -> None:
         self._open = None
