@@ -109,16 +109,21 @@ class Merger:
 
         indexes = {name: IndexMerger(folder / name) for name in (layout.PAGE_INDEX, layout.CHUNK_INDEX)}
         spellings: set[str] = set()
+        summaries = []
         for pack, copy in self._copies(members, job):
             (folder / pack).mkdir()
             shutil.copyfile(copy / layout.DATABASE, folder / pack / layout.DATABASE)
-            spellings.update(PackDatabase(copy, pack).all_spellings())
+            member = PackDatabase(copy, pack)
+            spellings.update(member.all_spellings())
+            summaries += member.rows("select ?, value from meta where key = 'summary'", pack)
             for name, index in indexes.items():
                 index.add(copy / name)
         for index in indexes.values():
             index.finish()
         with closing(sqlite3.connect(folder / layout.DATABASE)) as database, database:
             write_spellings(database, spellings)
+            database.execute("create table summaries (pack text primary key, value text)")
+            database.executemany("insert into summaries values (?,?)", summaries)
         if vectors := [member.vectors for member in members.values() if member.vectors]:
             self._semantic.merge(self._copies(vectors, job), folder)
 

@@ -6,7 +6,7 @@ such as a newer one, is searched beside it, and what it holds of packs that are 
 
 import json
 from collections.abc import Callable, Collection, Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from docshelf_core.packs.pack_database import DatabaseLoader, PackDatabase
 from docshelf_core.packs.term_index import StoredIndexes
@@ -54,12 +54,19 @@ class MergedPack:
         return indexes
 
     def database(self, pack: str = "") -> PackDatabase | None:
-        """A member's database, or the one that has the spellings of them all."""
+        """A member's database, or the one that has the spellings and summaries of them all."""
         if self.is_lost:
             return None
         database = self._blob_cache.open(self.name, DatabaseLoader(self.name, pack))
         self.is_lost = database is None
         return database
+
+    def summary(self, pack: str) -> Any:
+        """A member's summary, which saves opening its database until something is read from it."""
+        database = self.database()
+        if database is None:
+            return None
+        return json.loads(database.rows("select value from summaries where pack = ?", pack)[0][0])
 
     def spellings(self, length: int, start: str = "") -> list[str]:
         database = self.database()

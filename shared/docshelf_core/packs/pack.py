@@ -39,7 +39,7 @@ class Pack:
         self._blob_cache, self._loader = blob_cache, DatabaseLoader(name)
         self._infos: dict[int, PageInfo] = {}
         self._documents: BoundedCache[Document] = BoundedCache(_DOCUMENT_CHARACTERS)
-        summary = self._meta("summary")
+        summary = (merged.summary(name) if merged else None) or self._meta("summary")
         self.title: str = summary["title"]
         self.tag: int = summary["tag"]  # It marks the source's documents in an index.
         self.page_count: int = summary["pages"]
