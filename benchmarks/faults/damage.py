@@ -8,7 +8,7 @@ import time
 from collections import Counter
 from contextlib import ExitStack
 
-from benchmarks.faults.stage import Wrong, over_mcp, report, staged
+from benchmarks.faults.stage import WideStage, Wrong, over_mcp, report, staged
 from benchmarks.ways import DOCSHELF, Stdio
 from docshelf_core.store.manifest import LOOK_AGAIN_SECONDS
 
@@ -20,6 +20,8 @@ def _both(kind):
 PARTS = {
     "pack copies": _both("pack")[:1],
     "pack copies and blobs": _both("pack"),
+    "merged copies": _both("merged")[:1],
+    "merged copies and blobs": _both("merged"),
     "vectors copies and blobs": _both("vectors"),
     "docset copies": _both("docset")[:1],
     "docset blobs": _both("docset")[1:],
@@ -86,7 +88,7 @@ def trial(stage, part, how, running):
 
 def main():
     counts = Counter()
-    with staged(pages=10, DOCSHELF_MODEL=sys.argv[1] if sys.argv[1:] else "off") as stage:
+    with staged(pages=10, kind=WideStage, DOCSHELF_MODEL=sys.argv[1] if sys.argv[1:] else "off") as stage:
         stage.build()
         whole = shutil.copytree(stage.cache, stage.folder / "whole")
         for part, how, running in (

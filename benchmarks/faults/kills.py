@@ -1,4 +1,4 @@
-"""`kill -9` at random moments of a sync and of an install."""
+"""`kill -9` at random moments of an install, and of a sync of each kind of source."""
 
 import random
 import subprocess
@@ -6,20 +6,24 @@ import sys
 import time
 from collections import Counter
 
-from benchmarks.faults.stage import DOCSET, report, staged
+from benchmarks.faults.indexes import PACKAGES
+from benchmarks.faults.stage import DOCSET, WideStage, report, staged
 
+WORKS = ("install", "site", "notes", "handbook", *PACKAGES)
 # Loads its code first and then says so, so that every moment is one of real work.
 _WORKER = """
 import sys
 import docshelf.cli.sync, docshelf.tools.install_docset, docshelf_core.formats.html.convert
 import docshelf_core.history.comparison, docshelf_core.packs.writer, docshelf_core.sources.site.source
+import docshelf_core.sources.git.packfile, docshelf_core.sources.packages.pypi.releases
+import docshelf_core.sources.packages.pypi.reader, docshelf_core.sources.packages.npm.typescript.reader
 import filelock, httpcore, ijson, zipfile
 from docshelf.building import open_runtime
 from docshelf.cli import docshelf
 print(flush=True)
 work, slug, *options = sys.argv[1:]
-if work == "sync":
-    docshelf(["sync", *options], standalone_mode=False)
+if work != "install":
+    docshelf(["sync", work, *options], standalone_mode=False)
 runtime = open_runtime([option.partition("=")[2] for option in options], builds_elsewhere=False)
 runtime.packs.build(runtime.docsets.install(slug, runtime.job(60)).source, runtime.job(60))
 """
@@ -41,35 +45,50 @@ def _work(stage, work, kill_after=None):
     return time.monotonic() - began
 
 
-def kill(stage, times):
+def _editions_in(runtime, name):
+    """How many of a source's stored pages name each edition."""
+    indexed = runtime.packs.held(runtime.registry.find(name, runtime.job(10)))
+    texts = [indexed.pack.document(number).text for number in range(indexed.pack.page_count)] if indexed else []
+    return Counter(text.rpartition("edition")[2].split()[0] for text in texts if "edition" in text)
+
+
+def _check_what_is_left(stage, work):
+    """A package's new version has no older pack to stand in, so it may have none until its index is back."""
+    if work in PACKAGES:
+        with stage.offline():
+            assert list(_editions_in(stage.open().runtime, work).values()) in ([], [stage.pages])
+        stage.open().ok("search_docs", query="ferry", source=work)
+    with stage.offline():
+        docshelf = stage.open()
+        if work not in {"install", "notes"}:
+            assert list(_editions_in(docshelf.runtime, work).values()) == [stage.pages]
+        return stage.ask(docshelf)
+
+
+def kill(stage, works, times):
+    """Kill each work so many times."""
     stage.build()
     moments, counts = random.Random(1), Counter()
-    seconds = {work: _work(stage, work) for work in ("sync", "install")}
-    while counts["killed in sync"] + counts["killed in install"] < times:
-        work = moments.choice(["sync", "install"])
-        if finished_in := _work(stage, work, moments.uniform(0, seconds[work])):
-            seconds[work] = finished_in
-            continue
-        counts[f"killed in {work}"] += 1
-        counts["kills that left scratch files"] += bool(left := len(stage.scratch_files()))
-        counts["most scratch files at once"] = max(counts["most scratch files at once"], left)
-        with stage.offline():
-            docshelf = stage.open()
-            site = docshelf.runtime.packs.held(docshelf.runtime.configured[0]).pack
-            editions = {site.document(number).text.split("edition")[-1] for number in range(site.page_count)}
-            assert (site.page_count, len(editions)) == (stage.pages, 1)
-            counts.update(stage.ask(docshelf))
+    for work in works:
+        seconds = _work(stage, work)
+        while counts[f"killed in {work}"] < times:
+            if finished_in := _work(stage, work, moments.uniform(0, seconds)):
+                seconds = finished_in
+                continue
+            counts[f"killed in {work}"] += 1
+            counts["most scratch files at once"] = max(counts["most scratch files at once"], len(stage.scratch_files()))
+            counts.update(_check_what_is_left(stage, work))
     stage.build()
     counts.update(stage.ask(stage.open(), oldest=stage.edition))
-    assert stage.scratch_files() == []
+    assert stage.scratch_files() == [], stage.scratch_files()
     return counts
 
 
 def main():
-    with staged(pages=100) as stage:
-        counts = kill(stage, 100)
+    with staged(pages=100, kind=WideStage) as stage:
+        counts = kill(stage, WORKS, int(sys.argv[1]) if sys.argv[1:] else 15)
         report(counts)
-        print(f"{len(stage.blobs('docset'))} docset blobs, of which 2 are in use; the others wait for the sweep")
+        print(f"{len(stage.blobs('docset'))} docset blobs; those not in use wait for the sweep")
     sys.exit(any(what.startswith("error") for what in counts))
 
 

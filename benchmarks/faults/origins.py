@@ -22,6 +22,10 @@ def _stream(start, piece, pause, handler):
         time.sleep(pause)
 
 
+hang = partial(_stream, b"", b"", 1)
+stream_without_end = partial(_stream, _OK + b"\r\n", b"words and more\n" * 10_000, 0)
+
+
 def bomb(megabytes):
     return Reply(gzip.compress(b"a" * 1_000_000) * megabytes, headers={"Content-Encoding": "gzip"})
 
@@ -32,10 +36,10 @@ def links(count):
 
 def faults():
     return {
-        "hangs": partial(_stream, b"", b"", 1),
+        "hangs": hang,
         "drips its headers": partial(_stream, _OK + b"X-Slow: ", b"a", 0.5),
         "drips its body": partial(_stream, _OK + b"\r\n", b"a", 0.5),
-        "never ends": partial(_stream, _OK + b"\r\n", b"words and more\n" * 10_000, 0),
+        "never ends": stream_without_end,
         "redirects in a loop": Reply(status=302, headers={"Location": "/llms.txt"}),
         "gzip bomb of 10 GB": bomb(10_000),
         "gzip bomb of 90 MB": bomb(90),
@@ -43,18 +47,24 @@ def faults():
     }
 
 
+def is_refused(server, name, source, words=""):
+    """Search a source twice, and print what that cost. `words` are expected in the first refusal."""
+    seconds, answers = [], []
+    for _ in range(2):
+        began = time.monotonic()
+        answers.append(over_mcp(server, "search_docs", {"query": "ferry", "source": source}))
+        seconds.append(time.monotonic() - began)
+    first = answers[0][0]
+    print(f"{name}: {seconds[0]:.1f} s, again {seconds[1]:.2f} s, {server.peak_mb():.0f} MB\n    {first[:260]}")
+    return words in first and all(is_error and FAULT not in text for text, is_error in answers)
+
+
 def meet(name, reply):
     with (
         Origin({"*": reply}) as origin,
         Stdio(os.environ, [*DOCSHELF, "mcp", f"--source=bad={origin.url}/llms.txt"]) as server,
     ):
-        seconds = []
-        for _ in range(2):
-            began = time.monotonic()
-            text, is_error = over_mcp(server, "search_docs", {"query": "ferry"})
-            seconds.append(time.monotonic() - began)
-        print(f"{name}: {seconds[0]:.1f} s, again {seconds[1]:.2f} s, {server.peak_mb():.0f} MB\n    {text[:260]}")
-        return is_error and FAULT not in text
+        return is_refused(server, name, "bad")
 
 
 def main():

@@ -2,12 +2,14 @@
 
 import re
 import tempfile
+import zlib
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import cache
-from pathlib import Path
 from typing import NamedTuple
 
+from benchmarks.faults import samples, tokens
+from docshelf.web.rendering import rendered
 from docshelf_core.config.loading import load_config
 from docshelf_core.errors import DocshelfError
 from docshelf_core.fetch.response import Moved, Response
@@ -20,6 +22,7 @@ from docshelf_core.formats.markdown.front_matter import front_matter_at
 from docshelf_core.formats.markdown.prepare import plain_newlines, prepare
 from docshelf_core.history.diffs import difference
 from docshelf_core.history.releases import releases
+from docshelf_core.job import Job
 from docshelf_core.packs.chunks import chunks_of
 from docshelf_core.packs.page_kinds import is_link_list
 from docshelf_core.packs.terms import Vocabulary, units, without_markup
@@ -30,38 +33,28 @@ from docshelf_core.search.blocks import blocks_of, grouped
 from docshelf_core.search.long_queries import bounded, split_query
 from docshelf_core.search.routing import route
 from docshelf_core.sources.base import Page, PageInfo
+from docshelf_core.sources.file_tree.tree import FileTree
+from docshelf_core.sources.git.remote import RemoteRepository
+from docshelf_core.sources.git.spec import parse_address
+from docshelf_core.sources.packages.api_pages import ApiPages
+from docshelf_core.sources.packages.downloads import newest
+from docshelf_core.sources.packages.ecosystem import InstalledPackage, PackageIndex, Release
+from docshelf_core.sources.packages.npm.ecosystem import Npm
+from docshelf_core.sources.packages.npm.registry import best_in_range
+from docshelf_core.sources.packages.npm.typescript import jsdoc
+from docshelf_core.sources.packages.pypi import docstrings
+from docshelf_core.sources.packages.pypi.ecosystem import PyPI
 from docshelf_core.sources.site.decoding import listing_text, page_text
+from docshelf_core.sources.site.discovery.inventory import inventory_text, symbols_in
+from docshelf_core.sources.site.discovery.robots import Robots
+from docshelf_core.sources.site.discovery.sitemap import settled_dates, sitemap_text
 from docshelf_core.sources.site.fulltext.split import split
 from docshelf_core.sources.site.index import link_share, parse_index
+from docshelf_core.sources.site.spec import SiteSpec
+from docshelf_core.sources.site.urls import SiteUrls
+from docshelf_core.versions import nearest_versions, parse_version
+from tests.harness import write_folder
 
-
-def _tokens(text):
-    return [token.replace("␣", " ").replace("↵", "\n") for token in text.split()]
-
-
-_PLAIN = [*"\n\t\r \"'\\/.,:;=-_*#()[]{}<>|@&!?~^`aA1é漢\0\u2028\u0130²٣", "\n\n", "    ", "word ", "9" * 30]
-_MARKDOWN = _PLAIN + _tokens("""
-    ↵#␣ ↵##␣ ↵###␣A↵ ↵#␣Start↵ ↵##␣1.2.3↵ ↵```↵ ↵```js↵ ↵~~~ `` ↵---↵ ↵===↵ ↵+++↵ ↵-␣ ↵1.␣ ↵>␣ >␣ -␣ ↵| |␣---␣ ** ![
-    ]( ](/a.md) ↵-␣[Start](/a.md) [a]:␣ http:// https://a.example/b {#id} <!-- --> {/* */} <div> </div> <Tabs> </Tabs>
-    <a␣ <a␣href=" <a␣id="x"> <TabItem␣label="A"> </TabItem> <script> <span␣hidden> /> ↵:::note↵ ↵:::↵ ↵import␣
-    ↵export␣const␣ {% %} &amp; &#x110000; ↵title:␣ ↵url:␣ ↵date:␣ ↵Source:␣https://a.example/b↵ ↵URL:␣ <page> </page>
-    <doc␣title="A"> </doc> Last␣updated␣ 2024-02-30 March␣5,␣2024 12:30 v1.2 Changelog Migrate␣to␣ getURLName
-    snake_case
-""")
-_HTML = _PLAIN + _tokens("""
-    <div> </div> <div␣id=a> <p> </p> <span> </span> <b> </b> <em> <em>* <a␣href="b#c"> <a␣name=n> </a> <h1> </h1>
-    <h2␣id=x> </h2> <dl> </dl> <dt␣id=t> <dd> <ul> </ul> <ol␣start=9999999999> <li> <table> </table> <tr> <td> <th>
-    <td␣colspan=1000␣rowspan=1000> <pre> </pre> <code> </code> <br> <hr> <img␣src=a> <blockquote> <details> <summary>
-    <section␣id=s> <svg> <script> </script> <!-- --> &lt;a ``` <nav> <main> <article> <header> <template>
-    <div␣class=note> <pre␣class=code-header> <span␣class=rightside> <div␣class=_attribution> <i␣id=§> <h3␣id=§>
-    <dt␣id=§> <div␣id=§> <b␣class=§> <meta␣http-equiv=refresh␣content="0;url=/a"> <frameset> <select> <sup>
-""")
-_MANIFEST = _PLAIN + _tokens("""
-    ↵[project]↵ ↵[dependencies]↵ ↵[[package]]↵ ↵[tool.poetry.dependencies]↵ ↵[options]↵ ↵name␣=␣ ↵version␣=␣
-    ↵dependencies␣=␣ ↵install_requires␣=␣ ↵package␣=␣ "a" "1.2" ["a>=1"] [1] {} [] null true "dependencies":
-    "packages": "version": "engines": "node_modules/a": {"a":␣"^1"} /* */ // ↵require␣( ↵go␣1.22 a␣v1.2.3 ↵-r␣ == >=
-    ↵␣␣version␣ a@^1: ↵␣␣/a@1.2: ↵python␣3.12 \\↵
-""")
 _MANIFEST_FILES = """
     pyproject.toml requirements.txt setup.cfg Pipfile Pipfile.lock uv.lock poetry.lock .python-version .tool-versions
     .nvmrc package.json package-lock.json yarn.lock pnpm-lock.yaml bun.lock Cargo.toml Cargo.lock go.mod
@@ -71,6 +64,9 @@ _WHOLE_MANIFESTS = {
     "requirements.txt": "a>=1",
     "Cargo.toml": '[dependencies]\na = "1"',
 }
+_SETTINGS_FILES = ".npmrc .yarnrc.yml bunfig.toml uv.toml pyproject.toml requirements.txt Pipfile"
+_NEIGHBOURS = {"part.md": "# Part\n", "part.rst": "A part.\n", "code.py": "# ANCHOR: a\ndef f():\n    pass\n"}
+_SITE = "https://a.example/"
 _PAGE = PageInfo("https://a.example/changelog", "/changelog.md", "Changelog")
 
 
@@ -78,6 +74,10 @@ class Parser(NamedTuple):
     parse: Callable[[str], object]
     tokens: list[str]
     starts: tuple[str, ...] = ("",)  # that lead into its deeper parts
+
+
+def _first_lines(names):
+    return tuple(f"{name}\n" for name in names.split())
 
 
 def numbered(text):
@@ -120,9 +120,14 @@ def _default_sources():
     return list(map(_Configured, load_config(None, ()).sources))
 
 
-def _answer(decode, text):
-    with suppress(DocshelfError, Moved):
-        decode("https://a.example/b", Response("https://a.example/b", text.encode(), "text/html"))
+def _full_text(text):
+    return [split(plain_newlines(text), titles) for titles in ([], ["Start", "A"])]
+
+
+def _web_page(text):
+    for decode in (page_text, listing_text):
+        with suppress(DocshelfError, Moved):
+            decode(_SITE + "b", Response(_SITE + "b", text.encode(), "text/html"))
 
 
 def _docset_page(text):
@@ -132,13 +137,125 @@ def _docset_page(text):
         assert all(0 <= start <= end <= len(document.text) for start, end in document.targets.values())
 
 
-def _manifests(text):
+@contextmanager
+def _folder_of(files):
+    with tempfile.TemporaryDirectory() as folder:
+        yield write_folder(files, folder)
+
+
+def _project_with(text):
     """The first line says which file the rest is."""
     name, _, content = text.partition("\n")
-    with tempfile.TemporaryDirectory() as folder:
-        for file, written in (_WHOLE_MANIFESTS | {name: content}).items():
-            Path(folder, file).write_text(written, encoding="utf-8")
-        uses_of(Project(Path(folder)))
+    return _folder_of(_WHOLE_MANIFESTS | {name: content})
+
+
+def _manifests(text):
+    with _project_with(text) as project:
+        uses_of(Project(project))
+        for ecosystem in (PyPI(), Npm()):
+            ecosystem.direct_dependencies(project)
+            ecosystem.locked(project, "a")
+
+
+def _index_settings(text):
+    with _project_with(text) as project, suppress(DocshelfError):
+        for ecosystem in (PyPI(), Npm()):
+            ecosystem.found_indexes(project)
+
+
+def _file_among_others(name):
+    def parse(text):
+        with _folder_of(_NEIGHBOURS | {name: text}) as folder:
+            tree = FileTree(folder, "file://docs/")
+            listing = tree.listing()
+            with suppress(DocshelfError):
+                for file in listing.files:
+                    if file.path == name:
+                        tree.read(file, tree.directory(listing))
+
+    return parse
+
+
+def _json_parser(parse, sample):
+    return Parser(lambda text: parse(samples.altered(sample, text)), tokens.MARKDOWN, samples.alterations(sample))
+
+
+def _read_package(ecosystem, files, metadata_folder=""):
+    with _folder_of(files) as folder, suppress(DocshelfError):
+        contents = ecosystem.read_installed(InstalledPackage("kit", "1", folder / metadata_folder), _job())
+        return list(ApiPages(contents.exports, contents.language, "kit://kit@1/").pages())
+
+
+def _python_api(text):
+    files = {"kit/__init__.py": text, "kit/other.py": "from kit import *\nclass A: ..."}
+    files |= {"kit-1.dist-info/METADATA": "Name: kit\nVersion: 1\n", "kit-1.dist-info/RECORD": ",,\n".join(files)}
+    return _read_package(PyPI(), files, "kit-1.dist-info")
+
+
+def _npm_api(suffix):
+    others = {"package.json": "{}", f"other{suffix}": 'export * from "."; export class A {}'}
+    return lambda text: _read_package(Npm(), others | {f"index{suffix}": text})
+
+
+def _npm_manifest(text):
+    return _read_package(Npm(), {"package.json": text, "lib/a.d.ts": "export class A {}"})
+
+
+class _Answering:
+    """Stands for whatever fetches, and answers every request with one text."""
+
+    def __init__(self, text, content_type):
+        self._response = Response(_SITE, text.encode(), content_type)
+
+    def get(self, *_, **__):
+        return self._response
+
+
+def _releases(ecosystem):
+    def parse(text):
+        with suppress(DocshelfError):
+            index = _Answering(text, "application/vnd.pypi.simple.v1+json")
+            newest(ecosystem.releases("kit", PackageIndex(_SITE), index))
+
+    return parse
+
+
+def _versions(text):
+    versions = [parse_version(each, semantic=semantic) for each in (text, "1.2.3") for semantic in (False, True)]
+    nearest_versions(versions[-1], filter(None, versions))
+    best_in_range(text, [Release("kit", versions[-1], None)])
+
+
+def _git_lines(text):
+    server = _Answering(text, "application/x-git-upload-pack-advertisement")
+    server.post = lambda url, access, job, body, into, *_: into.write(text.encode())
+    with suppress(DocshelfError):
+        RemoteRepository(parse_address(f"git+{_SITE}a"), None, server).resolve(_job())
+
+
+def _git_address(text):
+    with suppress(ValueError):
+        parse_address(text)
+
+
+def _sitemap(text):
+    for body in (text, f"<urlset><url><loc>{_SITE}{text}</loc><lastmod>{text}</lastmod></url></urlset>"):
+        with suppress(DocshelfError):
+            settled_dates(sitemap_text(Response(_SITE, body.encode())), _site_urls())
+
+
+def _inventory(text):
+    body = b"# Sphinx inventory version 2\n\n\n\n" + zlib.compress(text.encode())
+    with suppress(DocshelfError):
+        list(symbols_in(inventory_text(Response(_SITE, body)), f"{_SITE}objects.inv", _site_urls()))
+
+
+def _site_urls():
+    return SiteUrls(SiteSpec(url=_SITE), {})
+
+
+def _job():
+    return Job.lasting(600, 0)
 
 
 def _jsonc(text):
@@ -147,20 +264,45 @@ def _jsonc(text):
 
 
 PARSERS = {
-    "index": Parser(lambda text: (link_share(text), parse_index(text)), _MARKDOWN, ("", "- ")),
-    "full text": Parser(lambda text: [split(plain_newlines(text), each) for each in ([], ["Start", "A"])], _MARKDOWN),
-    "front matter": Parser(front_matter_at, _MARKDOWN, ("---\n", "---\ntitle: ", "+++\n")),
-    "dates": Parser(lambda text: page_date({"date": text}, Document(text)), _MARKDOWN, ("", "Last updated ")),
-    "prepare": Parser(_prepared, _MARKDOWN, ("", "# ")),
-    "code blocks": Parser(lambda text: code_blocks(plain_newlines(text)), _MARKDOWN),
-    "terms": Parser(lambda text: (Vocabulary().terms(text), units(text), without_markup(text)), _MARKDOWN),
-    "chunks and blocks": Parser(_chunked, _MARKDOWN, ("", "```\n")),
-    "routing": Parser(lambda text: route(bounded(text), _default_sources(), []), [*_PLAIN, "rest ", "ios ", "api "]),
-    "long queries": Parser(lambda text: split_query(bounded(text)), [*_PLAIN, "Error: ", "at a/b", "? "]),
-    "history diffs": Parser(_compared, _MARKDOWN),
-    "history releases": Parser(lambda text: releases(_OnePage(text)), _MARKDOWN, ("", "## ")),
-    "web page": Parser(lambda text: [_answer(each, text) for each in (page_text, listing_text)], _HTML, ("<html>",)),
-    "docset page": Parser(_docset_page, _HTML),
-    "manifests": Parser(_manifests, _MANIFEST, tuple(f"{name}\n" for name in _MANIFEST_FILES.split())),
-    "jsonc": Parser(_jsonc, _MANIFEST, ("", "{")),
+    "index": Parser(lambda text: (link_share(text), parse_index(text)), tokens.MARKDOWN, ("", "- ")),
+    "full text": Parser(_full_text, tokens.MARKDOWN),
+    "front matter": Parser(front_matter_at, tokens.MARKDOWN, ("---\n", "---\ntitle: ", "+++\n")),
+    "dates": Parser(lambda text: page_date({"date": text}, Document(text)), tokens.MARKDOWN, ("", "Last updated ")),
+    "prepare": Parser(_prepared, tokens.MARKDOWN, ("", "# ")),
+    "code blocks": Parser(lambda text: code_blocks(plain_newlines(text)), tokens.MARKDOWN),
+    "terms": Parser(lambda text: (Vocabulary().terms(text), units(text), without_markup(text)), tokens.MARKDOWN),
+    "chunks and blocks": Parser(_chunked, tokens.MARKDOWN, ("", "```\n")),
+    "routing": Parser(lambda text: route(bounded(text), _default_sources(), []), tokens.QUERY),
+    "long queries": Parser(lambda text: split_query(bounded(text)), tokens.QUERY),
+    "history diffs": Parser(_compared, tokens.MARKDOWN),
+    "history releases": Parser(lambda text: releases(_OnePage(text)), tokens.MARKDOWN, ("", "## ")),
+    "web page": Parser(_web_page, tokens.HTML, ("<html>",)),
+    "docset page": Parser(_docset_page, tokens.HTML),
+    "manifests and locks": Parser(_manifests, tokens.SETTINGS, _first_lines(_MANIFEST_FILES)),
+    "index settings": Parser(_index_settings, tokens.SETTINGS, _first_lines(_SETTINGS_FILES)),
+    "jsonc": Parser(_jsonc, tokens.MANIFEST, ("", "{")),
+    "wrappers": Parser(_prepared, tokens.WRAPPERS),
+    "myst": Parser(_file_among_others("page.md"), tokens.MYST),
+    "includes": Parser(_file_among_others("page.md"), tokens.INCLUDES),
+    "rst": Parser(_file_among_others("page.rst"), tokens.RST),
+    "notebook": _json_parser(_file_among_others("page.ipynb"), samples.NOTEBOOK),
+    "openapi": _json_parser(_file_among_others("api.json"), samples.OPENAPI),
+    "swagger": _json_parser(_file_among_others("api.json"), samples.SWAGGER),
+    "openapi yaml": Parser(_file_among_others("api.yaml"), tokens.SETTINGS, ("openapi: 3.0.0\npaths:\n  /a: ",)),
+    "sitemap": Parser(_sitemap, tokens.SITEMAP, ("", "<urlset>")),
+    "inventory": Parser(_inventory, tokens.INVENTORY),
+    "robots": Parser(lambda text: Robots(text).allows(_SITE + "a" * 200), tokens.ROBOTS, ("User-agent: *\nAllow: /",)),
+    "python api": Parser(_python_api, tokens.PYTHON, ("", "class A:\n    a = ", "def f(a: ")),
+    "typescript api": Parser(_npm_api(".d.ts"), tokens.TYPESCRIPT, ("", "export interface A { ", "export const a: ")),
+    "javascript api": Parser(_npm_api(".js"), tokens.TYPESCRIPT, ("", "module.exports = ")),
+    "package.json": _json_parser(_npm_manifest, samples.NPM_MANIFEST),
+    "docstring": Parser(docstrings.to_markdown, tokens.DOCSTRING, ("", "A.\n\nArgs:\n    ")),
+    "jsdoc": Parser(jsdoc.to_markdown, tokens.JSDOC, ("/** ", "/** @param ")),
+    "imports": Parser(lambda text: [each.imported_names(text, "kit") for each in (PyPI(), Npm())], tokens.QUERY),
+    "pypi releases": _json_parser(_releases(PyPI()), samples.PYPI_RELEASES),
+    "npm releases": _json_parser(_releases(Npm()), samples.NPM_RELEASES),
+    "versions": Parser(_versions, tokens.VERSIONS),
+    "git lines": Parser(_git_lines, tokens.GIT, ("", "000eversion 2\n")),
+    "git address": Parser(_git_address, tokens.ADDRESSES, ("git+https://a.example/", "")),
+    "renderer": Parser(lambda text: rendered(text, {"file"}), [*tokens.MARKDOWN, "<i>", "</i>", "[^a]", "<li>"]),
 }

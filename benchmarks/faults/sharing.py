@@ -7,10 +7,11 @@ import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
-from benchmarks.faults.stage import DOCSET, FAULT, Wrong, over_mcp, report, staged
+from benchmarks.faults.stage import DOCSET, FAULT, WideStage, Wrong, over_mcp, report, staged
 from benchmarks.ways import DOCSHELF, Stdio
 
 CHANGE_SECONDS = 2
+_OLD_AFTER_EDITIONS = 2  # An answer that is further behind must say that it is stale.
 
 
 def _use(stage, seed, seconds):
@@ -20,9 +21,12 @@ def _use(stage, seed, seconds):
         while time.monotonic() < end:
             change = choices.choices(["", "install_docset", "remove_docset"], [90, 8, 2])[0]
             tool, arguments = (change, {"slug": DOCSET}) if change else choices.choice(stage.questions())
+            oldest = stage.edition - _OLD_AFTER_EDITIONS
             text, is_error = over_mcp(server, tool, arguments)
+            if "stale" in text.lower() or arguments.get("source") not in ("site", "notes", "handbook"):
+                oldest = 1
             try:
-                counts[tool if change and not is_error else stage.outcome(tool, text, is_error)] += 1
+                counts[tool if change and not is_error else stage.outcome(tool, text, is_error, oldest)] += 1
             except Wrong as wrong:
                 counts[f"WRONG {wrong}"] += 1
             time.sleep(choices.uniform(0, 0.1))
@@ -40,7 +44,7 @@ def share(stage, processes, seconds):
 
 
 def main():
-    with staged(DOCSHELF_FRESH_SECONDS="1") as stage:
+    with staged(pages=60, kind=WideStage, DOCSHELF_FRESH_SECONDS="1") as stage:
         counts = share(stage, 8, 60)
         report(counts)
         stage.build()

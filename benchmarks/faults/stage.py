@@ -1,18 +1,21 @@
-"""A site, a folder and a docset that change together, and telling whether an answer holds one whole edition."""
+"""Sources of each kind that change together, and telling whether an answer holds one whole edition."""
 
 import os
 import random
 import re
 import tempfile
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from unittest.mock import patch
 
 import psutil
 
+from benchmarks.faults import indexes
+from docshelf_core.packs.merged import MOST_UNMERGED
 from tests.devdocs_site import DevDocsSite
-from tests.harness import Docshelf, run
+from tests.harness import Docshelf, run, write_folder
 from tests.origin import Origin, Reply
+from tests.sources.test_git import GitServer, Repository
 
 DOCSET = "tides"
 FAULT = "fault in docshelf"
@@ -24,33 +27,47 @@ class Wrong(AssertionError):
 
 
 class Stage:
-    def __init__(self, folder, site, devdocs, pages):
-        self.folder, self.site, self.devdocs, self.pages = folder, site, DevDocsSite(devdocs), pages
+    """A site, a folder and a docset. It closes its servers with `cleanup`."""
+
+    def __init__(self, folder, pages, cleanup):
+        self.folder, self.pages = folder, pages
+        self.site = cleanup.enter_context(Origin())
+        self.devdocs = DevDocsSite(cleanup.enter_context(Origin()))
         self.cache = folder / "cache"
         self.edition = 0
-        (folder / "notes").mkdir()
+        write_folder({f"q{number}.md": self._words(number) for number in range(pages)}, folder / "notes")
+        (folder / "temporary").mkdir()
         (folder / "docshelf.toml").write_text("")
-        self.options = [f"--source=site={site.url}/llms.txt", f"--source=notes={folder / 'notes'}"]
+        self.options = [f"--source=site={self.site.url}/llms.txt", f"--source=notes={folder / 'notes'}"]
         self.variables = self.devdocs.environment | {
             "DOCSHELF_CONFIG": str(folder / "docshelf.toml"),
             "DOCSHELF_CACHE_DIR": str(self.cache),
             "DOCSHELF_MODEL": "off",
+            "TMPDIR": str(folder / "temporary"),
             "no_proxy": "127.0.0.1",
         }
-        self.advance()
 
     def advance(self):
         """Publish the next edition of everything. Each page names it at its start and at its end."""
         self.edition += 1
-        texts = {f"p{number}": self._text(number) for number in range(self.pages)}
+        self._publish({f"p{number}": self._text(number) for number in range(self.pages)})
+
+    def _publish(self, texts):
         self.site.publish({name: f"# Harbour {name}\n\n{text}\n" for name, text in texts.items()})
         self.devdocs.publish(DOCSET, {name: f"<h1>Harbour {name}</h1><p>{text}</p>" for name, text in texts.items()})
         (self.folder / "draft").write_text(f"# Harbour p0\n\n{texts['p0']}\n")
         (self.folder / "draft").replace(self.folder / "notes" / "p0.md")
+        # A page that comes and goes gives the others new numbers when the folder's pack is updated.
+        if self.edition % 2:
+            write_folder({"a.md": "# Notice"}, self.folder / "notes")
+        else:
+            (self.folder / "notes" / "a.md").unlink()
+
+    def _words(self, number):
+        return " ".join(f"w{word}" for word in random.Random(number).choices(range(20_000), k=300))
 
     def _text(self, number):
-        words = " ".join(f"w{word}" for word in random.Random(number).choices(range(20_000), k=300))
-        return f"The ferry edition{self.edition} leaves. {words}. The ferry edition{self.edition} lands."
+        return f"The ferry edition{self.edition} leaves. {self._words(number)}. The ferry edition{self.edition} lands."
 
     def open(self):
         return Docshelf(*(option.removeprefix("--source=") for option in self.options))
@@ -100,12 +117,13 @@ class Stage:
             del self.site.files["*"], self.devdocs.files["*"]
 
     def scratch_files(self):
-        return [*self.cache.glob("copies/.scratch/*"), *self.cache.glob("store-*/scratch/*")]
+        places = ("cache/copies/.scratch/*", "cache/store-*/scratch/*", "temporary/*")
+        return [file for place in places for file in self.folder.glob(place)]
 
     def blobs(self, kind=""):
         return sorted(self.cache.glob(f"store-*/blobs/{kind}*"))
 
-    def wait_for_builders(self):
+    def wait_for_builders(self, seconds=60):
         """Servers start detached builders, which must not outlive the cache."""
         builders = []
         for process in psutil.process_iter(["cmdline"]):
@@ -113,13 +131,67 @@ class Stage:
                 is_builder = "--background" in (process.info["cmdline"] or ())
                 if is_builder and process.environ().get("DOCSHELF_CACHE_DIR") == str(self.cache):
                     builders.append(process)
-        psutil.wait_procs(builders, timeout=60)
+        psutil.wait_procs(builders, timeout=seconds)
+
+
+class WideStage(Stage):
+    """It also has a Git repository, a package of each ecosystem, and so many folders that their packs are merged."""
+
+    def __init__(self, folder, pages, cleanup):
+        super().__init__(folder, pages, cleanup)
+        self.index = cleanup.enter_context(Origin())
+        self.variables |= indexes.variables(self.index)
+        self.repository = Repository(folder / "served" / "handbook")
+        self.git = cleanup.enter_context(GitServer(folder / "served"))
+        cleanup.callback(self.git.shutdown)
+        self.options.append(f"--source=handbook={self.git.url}#subdirectory=pages")
+        self.folders = [f"folder{number}" for number in range(MOST_UNMERGED + 1)]
+        for name in self.folders:
+            written = write_folder({"a.md": f"# Quay of {name}\n\nThe mooring of {name} is free."}, folder / name)
+            self.options.append(f"--source={name}={written}")
+
+    def _publish(self, texts):
+        super()._publish(texts)
+        self.repository.commit({f"pages/{name}.md": f"# Harbour {name}\n\n{text}\n" for name, text in texts.items()})
+        version = f"{self.edition}.0.0"
+        for package in indexes.PACKAGES:
+            indexes.offer(self.index, package, version, indexes.archive_of(package, version, texts))
+
+    def build(self):
+        super().build()
+        finished = run("sync", *indexes.PACKAGES, *self.options)
+        assert finished.returncode == 0, finished.stdout + finished.stderr
+
+    def questions(self):
+        sources = ("handbook", *indexes.PACKAGES, ["notes", *self.folders])
+        return [
+            *super().questions(),
+            *(("search_docs", {"query": "ferry leaves", "source": source}) for source in sources),
+            ("search_docs", {"query": "mooring", "source": self.folders}),
+        ]
+
+    def outcome(self, tool, text, is_error, oldest=1):
+        if not is_error and re.search(r"folder://(\w+)/a\n> The mooring of \1 is free", text):
+            return "whole"
+        return super().outcome(tool, text, is_error, oldest)
+
+    @contextmanager
+    def offline(self):
+        served = self.git.folder
+        self.index.files["*"], self.git.folder = Reply("Down", 404), self.folder / "nowhere"
+        try:
+            with super().offline():
+                yield
+        finally:
+            del self.index.files["*"]
+            self.git.folder = served
 
 
 @contextmanager
-def staged(pages=20, **variables):
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder, Origin() as site, Origin() as devdocs:
-        stage = Stage(Path(folder).resolve(), site, devdocs, pages)
+def staged(pages=20, kind=Stage, **variables):
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder, ExitStack() as cleanup:
+        stage = kind(Path(folder).resolve(), pages, cleanup)
+        stage.advance()
         others = {name: value for name, value in os.environ.items() if not name.startswith("DOCSHELF_")}
         with patch.dict(os.environ, others | stage.variables | variables, clear=True):
             try:

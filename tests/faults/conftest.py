@@ -1,11 +1,17 @@
 import pytest
 
-from benchmarks.faults.stage import staged
+from benchmarks.faults.stage import WideStage, staged
 
 
 @pytest.fixture
 def stage(isolated):
     with staged(pages=3) as made:
+        yield made
+
+
+@pytest.fixture
+def wide_stage(isolated):
+    with staged(pages=3, kind=WideStage) as made:
         yield made
 
 

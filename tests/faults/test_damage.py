@@ -40,6 +40,16 @@ def test_a_server_survives_a_pack_that_is_cut_while_mapped(built):
     assert set(trial(built, "pack copies and blobs", "cut", running=True)) == {"whole"}
 
 
+@pytest.mark.parametrize("how", ["spattered", "deleted"])
+def test_the_packs_stand_in_for_a_merged_pack_that_is_lost(wide_stage, how):
+    wide_stage.build()
+    running = wide_stage.open()
+    wide_stage.ask(running)
+    assert harm(wide_stage, "merged copies and blobs", how)
+    with wide_stage.offline():
+        assert set(wide_stage.ask(running) + wide_stage.ask(wide_stage.open())) == {"whole"}
+
+
 def test_a_docset_with_no_good_copy_stays_listed_and_says_how_to_mend_it(built):
     docshelf = built.open()
     built.ask(docshelf)

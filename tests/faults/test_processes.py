@@ -2,6 +2,7 @@ import threading
 
 import pytest
 
+from benchmarks.faults.indexes import PACKAGES
 from benchmarks.faults.kills import kill
 from benchmarks.faults.sharing import share
 from benchmarks.faults.stage import DOCSET
@@ -9,9 +10,10 @@ from docshelf_core.errors import SourceError
 from tests.builders import dispatching
 
 
-def test_killed_work_leaves_a_whole_edition_and_no_scratch_files(stage):
-    counts = kill(stage, 3)
-    assert counts["whole"] == 4 * len(stage.questions())
+def test_killed_work_leaves_a_whole_edition_and_no_scratch_files(wide_stage):
+    works = ("install", "site", "handbook", *PACKAGES)
+    counts = kill(wide_stage, works, 1)
+    assert counts["whole"] == (len(works) + 1) * len(wide_stage.questions())
 
 
 def test_servers_on_one_cache_give_whole_answers_or_clear_errors(built):
