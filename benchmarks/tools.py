@@ -21,14 +21,14 @@ from benchmarks.ways import Http, Lambda, Stdio, environment, run
 CALLS = 100
 _TIME_HISTORY = """
 import time
-from docshelf.building import open_library
-from docshelf_core.runtime import Library
-observe, spent = Library._observe, []
+from docshelf.building import open_runtime
+from docshelf_core.history.recorder import History
+record, spent = History.record, []
 def timed(*arguments):
-    began = time.process_time(); observe(*arguments); spent.append(time.process_time() - began)
-Library._observe = timed
-library = open_library(builds_elsewhere=False)
-library.keeper.build(library.configured[0], library.job(600))
+    began = time.process_time(); record(*arguments); spent.append(time.process_time() - began)
+History.record = timed
+runtime = open_runtime(builds_elsewhere=False)
+runtime.packs.build(runtime.configured[0], runtime.job(600))
 print(sum(spent) / (time.process_time() - sum(spent)))
 """
 

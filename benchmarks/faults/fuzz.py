@@ -84,6 +84,7 @@ def _growth(parser, shape):
 
 
 def _fuzz(name, share, current_shape):
+    gc.freeze()  # A parser that collects garbage should not pay for the fuzzer's own objects.
     parser, examples = PARSERS[name], int(EXAMPLES * share)
     findings, shapes = _seek_crashes(parser, examples), list(_shapes(parser, int(MIXTURES * share)))
     gc.disable()

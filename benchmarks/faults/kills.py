@@ -1,47 +1,62 @@
 """`kill -9` at random moments of an install, and of a sync of each kind of source."""
 
+import io
+import multiprocessing
+import os
 import random
-import subprocess
 import sys
+import tempfile
 import time
 from collections import Counter
+from contextlib import redirect_stdout
 
 from benchmarks.faults.indexes import PACKAGES
 from benchmarks.faults.stage import DOCSET, WideStage, report, staged
+from docshelf.building import open_runtime
+from docshelf.cli.sync import sync_command
 
 WORKS = ("install", "site", "notes", "handbook", *PACKAGES)
-# Loads its code first and then says so, so that every moment is one of real work.
-_WORKER = """
-import sys
-import docshelf.cli.sync, docshelf.tools.install_docset, docshelf_core.formats.html.convert
-import docshelf_core.history.comparison, docshelf_core.packs.writer, docshelf_core.sources.site.source
-import docshelf_core.sources.git.packfile, docshelf_core.sources.packages.pypi.releases
-import docshelf_core.sources.packages.pypi.reader, docshelf_core.sources.packages.npm.typescript.reader
-import filelock, httpcore, ijson, zipfile
-from docshelf.building import open_runtime
-from docshelf.cli import docshelf
-print(flush=True)
-work, slug, *options = sys.argv[1:]
-if work != "install":
-    docshelf(["sync", work, *options], standalone_mode=False)
-runtime = open_runtime([option.partition("=")[2] for option in options], builds_elsewhere=False)
-runtime.packs.build(runtime.docsets.install(slug, runtime.job(60)).source, runtime.job(60))
-"""
+# Workers are forked from a process that has loaded their code, so that every moment is one of real work.
+_PRELOADED = [
+    __name__,
+    "docshelf_core.history.comparison",
+    "docshelf_core.packs.writer",
+    "docshelf_core.sources.git.packfile",
+    "docshelf_core.sources.packages.npm.typescript.reader",
+    "docshelf_core.sources.packages.pypi.reader",
+    "docshelf_core.sources.packages.pypi.releases",
+    "docshelf_core.sources.site.source",
+    "filelock",
+    "httpcore",
+]
+
+
+def _worker(work, options, variables):
+    os.environ.clear()
+    os.environ.update(variables)
+    tempfile.tempdir = variables["TMPDIR"]
+    if work == "install":
+        runtime = open_runtime([option.partition("=")[2] for option in options], builds_elsewhere=False)
+        runtime.packs.build(runtime.docsets.install(DOCSET, runtime.job(60)).source, runtime.job(60))
+    else:
+        with redirect_stdout(io.StringIO()):
+            sync_command([work, *options])
 
 
 def _work(stage, work, kill_after=None):
     """How long it ran, or None if it was killed."""
     stage.advance()
-    command = [sys.executable, "-c", _WORKER, work, DOCSET, *stage.options]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as worker:
-        worker.stdout.readline()
-        began = time.monotonic()
-        try:
-            _, complaints = worker.communicate(timeout=kill_after)
-        except subprocess.TimeoutExpired:
-            worker.kill()
-            return None
-    assert worker.returncode == 0, complaints
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload(_PRELOADED)
+    worker = context.Process(target=_worker, args=(work, stage.options, dict(os.environ)))
+    worker.start()
+    began = time.monotonic()
+    worker.join(kill_after)
+    if worker.is_alive():
+        worker.kill()
+        worker.join()
+        return None
+    assert worker.exitcode == 0
     return time.monotonic() - began
 
 

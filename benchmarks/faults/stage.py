@@ -144,6 +144,7 @@ class WideStage(Stage):
         self.repository = Repository(folder / "served" / "handbook")
         self.git = cleanup.enter_context(GitServer(folder / "served"))
         cleanup.callback(self.git.shutdown)
+        self.git.handle_error = self.site.handle_error  # Killed clients hang up.
         self.options.append(f"--source=handbook={self.git.url}#subdirectory=pages")
         self.folders = [f"folder{number}" for number in range(MOST_UNMERGED + 1)]
         for name in self.folders:
