@@ -55,6 +55,7 @@ def _shapes(parser, mixtures):
         return "".join(choices.choices(parser.tokens, k=choices.choice(counts)))
 
     yield from ((start, token, "") for start in parser.starts[:3] for token in parser.tokens)
+    yield from ((start, "word ", "") for start in parser.starts[3:])
     for _ in range(mixtures):
         yield choices.choice(parser.starts) + some(0, 1, 2), some(1, 2, 2, 3, 4), some(0, 0, 1, 2)
 

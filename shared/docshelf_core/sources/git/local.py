@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
 from dulwich.errors import NotGitRepository
 from dulwich.refs import Ref
@@ -25,7 +26,7 @@ class LocalRepository(Repository):
         return found
 
     @contextmanager
-    def objects(self, revision: Revision, job: Job) -> Iterator[ObjectReader]:
+    def objects(self, revision: Revision, scratch: Path, job: Job) -> Iterator[ObjectReader]:
         with self._open() as repository:
             yield repository.object_store.__getitem__
 

@@ -52,18 +52,17 @@ class RemoteRepository(Repository):
         return _refs_in(self._lines(answer))
 
     @contextmanager
-    def objects(self, revision: Revision, job: Job) -> Iterator[ObjectReader]:
+    def objects(self, revision: Revision, scratch: Path, job: Job) -> Iterator[ObjectReader]:
         from docshelf_core.sources.git.packfile import open_packfile
 
-        with tempfile.TemporaryDirectory(prefix="docshelf-git-") as folder:
-            path = Path(folder, "commit.pack")
-            with tempfile.TemporaryFile(dir=folder) as answer, path.open("wb") as packfile:
-                self._post(_fetch_request(self._greet(job), revision), answer, MAX_DOWNLOAD_BYTES, job)
-                for packet in self._packets(answer):
-                    if packet.startswith(_PACK_BAND):
-                        packfile.write(packet[1:])
-            with open_packfile(path, job) as read:
-                yield read
+        path = scratch / "commit.pack"
+        with tempfile.TemporaryFile(dir=scratch) as answer, path.open("wb") as packfile:
+            self._post(_fetch_request(self._greet(job), revision), answer, MAX_DOWNLOAD_BYTES, job)
+            for packet in self._packets(answer):
+                if packet.startswith(_PACK_BAND):
+                    packfile.write(packet[1:])
+        with open_packfile(path, job) as read:
+            yield read
 
     def _greet(self, job: Job) -> _Advertisement:
         if self._advertisement:

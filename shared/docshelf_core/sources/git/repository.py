@@ -4,6 +4,7 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from docshelf_core.errors import SourceError, one_line
@@ -52,5 +53,5 @@ class Repository(ABC):
         """The object of each of the address's `ref_names` that exists, and maybe of other refs."""
 
     @abstractmethod
-    def objects(self, revision: Revision, job: Job) -> AbstractContextManager[ObjectReader]:
-        """The commit, with its trees and files."""
+    def objects(self, revision: Revision, scratch: Path, job: Job) -> AbstractContextManager[ObjectReader]:
+        """The commit, with its trees and files. A download goes into the folder `scratch`."""

@@ -1,6 +1,5 @@
 """The documents in one branch, tag or commit of a Git repository."""
 
-import tempfile
 import time
 from pathlib import Path
 
@@ -14,6 +13,7 @@ from docshelf_core.sources.file_tree.tree import FileTree
 from docshelf_core.sources.git.remote import RemoteRepository
 from docshelf_core.sources.git.repository import Repository, Revision
 from docshelf_core.sources.git.spec import GitSpec
+from docshelf_core.store.blob_cache import BlobCache
 
 _MOST_PATHS_SHOWN = 5
 _FINGERPRINT_SECONDS = 5
@@ -24,10 +24,11 @@ class GitSource(Source):
 
     spec: GitSpec
 
-    def __init__(self, spec: GitSpec, fetcher: Fetcher) -> None:
+    def __init__(self, spec: GitSpec, fetcher: Fetcher, blob_cache: BlobCache) -> None:
         self.spec, self.id, self.name = spec, spec.id, spec.name or spec.id
         self._address = address = spec.address
         self._fetcher = fetcher
+        self._blob_cache = blob_cache
         origin = origin_of(address.repository)
         self._access = Access(frozenset({origin}), spec.headers_from_env, origin, "", public_only=spec.public_only)
         self.root = f"git://{self.id}/"
@@ -69,9 +70,10 @@ class GitSource(Source):
 
         checked_at, repository = time.time(), self._repository()
         revision = repository.resolve(job)
-        with tempfile.TemporaryDirectory(prefix="docshelf-git-") as scratch:
-            folder = Path(scratch).resolve()
-            with repository.objects(revision, job) as read:
+        with self._blob_cache.workspace() as scratch:
+            folder = scratch.resolve() / "checkout"
+            folder.mkdir()
+            with repository.objects(revision, scratch, job) as read:
                 checkout = Checkout(read, folder, self._address.subdirectory, job)
                 checkout.write(revision.object_id)
             snapshot = self._read(folder, job)

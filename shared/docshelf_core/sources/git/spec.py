@@ -107,7 +107,7 @@ class GitSpec(ConfiguredSpec):
     def open(self, context: "SourceContext") -> "Source":
         from docshelf_core.sources.git.source import GitSource
 
-        return GitSource(self, context.fetcher)
+        return GitSource(self, context.fetcher, context.blob_cache)
 
 
 def _folders_of(repository: Path) -> tuple[Path, ...]:
