@@ -136,7 +136,7 @@ def report(run, cpu_seconds):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--clients", type=int, default=200, choices=range(1, 501), metavar="1..500")
-    parser.add_argument("--seconds", type=int, default=60, choices=range(12, 301), metavar="12..300")
+    parser.add_argument("--seconds", type=int, default=60, choices=range(12, 3601), metavar="12..3600")
     options = parser.parse_args()
     with Origin() as site, Origin() as hangs, tempfile.TemporaryDirectory() as scratch, chdir(scratch):
         sources = [

@@ -1,5 +1,7 @@
-"""Damaged files in the cache, between runs and under a running server. Name a model to include vectors."""
+"""Damaged files in the cache, between runs and under a running server."""
 
+import argparse
+import itertools
 import os
 import random
 import shutil
@@ -87,13 +89,15 @@ def trial(stage, part, how, running):
 
 
 def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(PARTS))
+    parser.add_argument("--model", default="off", help="a model's folder; without one, vectors are left out")
+    options = parser.parse_args()
     counts = Counter()
-    with staged(pages=10, kind=WideStage, DOCSHELF_MODEL=sys.argv[1] if sys.argv[1:] else "off") as stage:
+    with staged(pages=10, kind=WideStage, DOCSHELF_MODEL=options.model) as stage:
         stage.build()
         whole = shutil.copytree(stage.cache, stage.folder / "whole")
-        for part, how, running in (
-            (part, how, running) for part in PARTS for how in HARMS for running in (False, True)
-        ):
+        for part, how, running in itertools.product(options.parts or PARTS, HARMS, (False, True)):
             shutil.rmtree(stage.cache)
             shutil.copytree(whole, stage.cache)
             for outcome in trial(stage, part, how, running):

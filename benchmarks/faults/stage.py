@@ -72,10 +72,13 @@ class Stage:
     def open(self):
         return Docshelf(*(option.removeprefix("--source=") for option in self.options))
 
+    def names(self):
+        return [DOCSET, *(option.split("=")[1] for option in self.options)]
+
     def build(self):
         """Install, update and build everything."""
         self.open().ok("install_docset", slug=DOCSET)
-        finished = run("sync", *self.options)
+        finished = run("sync", *self.names(), *self.options)
         assert finished.returncode == 0, finished.stdout + finished.stderr
 
     def questions(self):
@@ -158,10 +161,8 @@ class WideStage(Stage):
         for package in indexes.PACKAGES:
             indexes.offer(self.index, package, version, indexes.archive_of(package, version, texts))
 
-    def build(self):
-        super().build()
-        finished = run("sync", *indexes.PACKAGES, *self.options)
-        assert finished.returncode == 0, finished.stdout + finished.stderr
+    def names(self):
+        return [*super().names(), *indexes.PACKAGES]
 
     def questions(self):
         sources = ("handbook", *indexes.PACKAGES, ["notes", *self.folders])
