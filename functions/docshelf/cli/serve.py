@@ -36,6 +36,8 @@ def serve_command(
     app = create_app(runtime, settings, select(tools), output=output)
     socket, url = listen(settings)
     gc.freeze()
+    # At the commands' high threshold, the garbage of finished requests would wait minutes for a full collection.
+    gc.set_threshold(2000)
     app.state.health.open_sources()
     click.echo(f"docshelf is at {url}/ and its MCP endpoint at {url}{settings.path}")
     run(app, socket)
