@@ -6,7 +6,9 @@ from selectolax.lexbor import LexborHTMLParser
 from benchmarks.faults.fuzz import texts
 from benchmarks.faults.origins import bomb, links
 from benchmarks.faults.parsers import PARSERS, numbered
-from docshelf_core.formats.html.dom import ancestors
+from docshelf_core.formats.html import anchors
+from docshelf_core.formats.html.convert import convert_page
+from docshelf_core.formats.html.dom import ancestors, first_text
 from docshelf_core.formats.html.nesting import MAX_DEPTH, shallow
 from docshelf_core.formats.html.render import to_markdown
 from tests.harness import Docshelf
@@ -31,6 +33,13 @@ def test_html_of_any_depth_is_bounded_and_keeps_its_text(unit):
 @pytest.mark.parametrize("unit", ["<p>a<br>", "<li><p>a", "<tr><td>a<td>b", "<svg><path/></svg>", "<!-- <div> -->"])
 def test_long_ordinary_html_is_left_alone(unit):
     assert shallow(unit * 2000) == unit * 2000
+
+
+def test_a_block_of_empty_anchors_is_searched_for_text_once(monkeypatch):
+    searched = []
+    monkeypatch.setattr(anchors, "first_text", lambda node: searched.append(node.tag) or first_text(node))
+    convert_page("a", numbered(f"<p>{'<a id=§></a>' * 50}</p><h2>After</h2>"), {})
+    assert searched.count("p") == 1
 
 
 def test_a_gzip_bomb_is_refused_even_below_the_size_limit(origin):

@@ -55,6 +55,7 @@ class PageOutline:
         self._signatures: set[int] = set()  # The headings that were made for signatures.
         self._listed: set[PagePart] = set()  # The parts that the docset's index names.
         self._texts_after: dict[int, LexborNode | None] = {}
+        self._has_text: dict[int, bool] = {}  # One block may hold thousands of empty anchors.
         seen: set[str] = set()
         for node in tree.css("body :is([id],a[name])"):
             for name in (node.id, node.attrs.get("name") if node.tag == "a" else None):
@@ -96,7 +97,9 @@ class PageOutline:
     def _annotates(self, anchor: LexborNode, block: LexborNode) -> bool:
         """Whether an empty anchor belongs to the text around it, rather than to what follows."""
         if block.tag in _INDIVISIBLE or block.tag == "p":
-            return block.mem_id in self._parts or first_text(block) is not None
+            if block.mem_id not in self._has_text:
+                self._has_text[block.mem_id] = first_text(block) is not None
+            return block.mem_id in self._parts or self._has_text[block.mem_id]
         return anchor.tag not in _BLOCKS and anchor.prev is not None and is_text(anchor.prev)
 
     def _give_heading(self, part: PagePart, name: str) -> None:
