@@ -182,7 +182,7 @@ def _json_parser(parse, sample):
 
 def _read_package(ecosystem, files, metadata_folder=""):
     with _folder_of(files) as folder, suppress(DocshelfError):
-        contents = ecosystem.read_installed(InstalledPackage("kit", "1", folder / metadata_folder), _job())
+        contents = ecosystem.read_installed(InstalledPackage("kit", "1", folder / metadata_folder), None, _job())
         return list(ApiPages(contents.exports, contents.language, "kit://kit@1/").pages())
 
 

@@ -1,4 +1,6 @@
+import os
 import threading
+from unittest.mock import patch
 
 import pytest
 
@@ -17,7 +19,8 @@ def test_killed_work_leaves_a_whole_edition_and_no_scratch_files(wide_stage):
 
 
 def test_servers_on_one_cache_give_whole_answers_or_clear_errors(built):
-    counts = share(built, processes=2, seconds=2)
+    with patch.dict(os.environ, DOCSHELF_FRESH_SECONDS="1"):
+        counts = share(built, processes=2, seconds=2)
     assert counts["whole"]
     assert [what for what in counts if what.startswith("WRONG")] == []
 

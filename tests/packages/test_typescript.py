@@ -15,7 +15,7 @@ from tests.packages.npm_registry import package_files
 def contents_of(files, others=None, **manifest):
     project = write_folder(package_files("kit", files, **manifest) | (others or {}), "project")
     npm = Npm()
-    return npm.read_installed(npm.installed(project, "kit"), Job.lasting(20, 0))
+    return npm.read_installed(npm.installed(project, "kit"), pytest.fail, Job.lasting(20, 0))
 
 
 def api(files, others=None, **manifest):

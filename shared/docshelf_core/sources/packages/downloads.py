@@ -55,6 +55,12 @@ class Downloads:
         """One of an index's own documents."""
         return self._fetcher.get(url, _access(index, url), self.job, MAX_LISTING_BYTES, headers={"Accept": accept})
 
+    def new_folder(self) -> Path:
+        """An empty folder in the cache's scratch space, which is cleared even if this process is killed."""
+        folder = self._workspaces.enter_context(self._blob_cache.workspace()).resolve() / "files"
+        folder.mkdir()
+        return folder
+
     def unpack(self, archive: Archive, wanted: Callable[[str], bool]) -> Path:
         """A new folder with the archive's `wanted` files, which are given by their paths inside it."""
         from docshelf_core.sources.packages import archives
@@ -65,11 +71,9 @@ class Downloads:
                 f"{one_line(name)} was not read: a build downloads at most {MAX_ARCHIVES} archives", "file"
             )
         self._unpacked += 1
-        workspace = self._workspaces.enter_context(self._blob_cache.workspace())
-        folder = workspace.resolve() / "files"
-        folder.mkdir()
+        folder = self.new_folder()
         access = _access(archive.index, archive.url, has_hash=any(each in archive.hashes for each in _HASHES))
-        with tempfile.TemporaryFile(dir=workspace) as file:
+        with tempfile.TemporaryFile(dir=folder.parent) as file:
             self._fetcher.download(archive.url, access, self.job, file, archives.MAX_ARCHIVE_BYTES)
             _check_hash(file, archive, name)
             archives.unpack(file, name, folder, wanted, self.job)

@@ -1,7 +1,7 @@
 """What each kind of package, PyPI's or npm's, provides to the code that they share."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
@@ -145,8 +145,8 @@ class Ecosystem(ABC):
         """Every version that an index has. Call `downloads.releases`, which picks the index, instead of this."""
 
     @abstractmethod
-    def read_installed(self, package: InstalledPackage, job: Job) -> PackageContents:
-        """Read an installed package, with no request."""
+    def read_installed(self, package: InstalledPackage, new_folder: Callable[[], Path], job: Job) -> PackageContents:
+        """Read an installed package, with no request. `new_folder` gives room to unpack it, until the build ends."""
 
     @abstractmethod
     def read_release(self, release: Release, downloads: "Downloads") -> PackageContents:

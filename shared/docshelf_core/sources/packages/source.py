@@ -171,7 +171,7 @@ class PackageSource(Source):
         """The package's contents, and what they were made of."""
         if self._installed:
             inputs = {self.location: self.fingerprint()}
-            contents = self._ecosystem.read_installed(self._installed, downloads.job)
+            contents = self._ecosystem.read_installed(self._installed, downloads.new_folder, downloads.job)
         else:
             releases = downloads.releases(self.spec.name)
             release = self._release_among(releases)

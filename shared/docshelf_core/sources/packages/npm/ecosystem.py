@@ -2,8 +2,7 @@
 
 import hashlib
 import re
-import weakref
-from contextlib import ExitStack
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -123,13 +122,9 @@ class Npm(Ecosystem):
 
         return list_releases(name, index, downloads)
 
-    def read_installed(self, package: InstalledPackage, job: Job) -> PackageContents:
-        dependencies = InstalledPackages(package.importer or package.folder, job)
-        with ExitStack() as cleanup:
-            cleanup.callback(dependencies.close)
-            contents = _read(package.name, dependencies.open(package.folder), dependencies, job)
-            # The caller has yet to read the guides, which may be in an unpacked zip file.
-            weakref.finalize(contents, cleanup.pop_all().close)
+    def read_installed(self, package: InstalledPackage, new_folder: Callable[[], Path], job: Job) -> PackageContents:
+        dependencies = InstalledPackages(package.importer or package.folder, new_folder, job)
+        contents = _read(package.name, dependencies.open(package.folder), dependencies, job)
         contents.dependencies = dependencies.used
         return contents
 

@@ -1,8 +1,7 @@
 """Installed packages, found as Node finds them. That covers the layouts of npm, pnpm, Yarn and Bun."""
 
 import os
-import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -16,21 +15,17 @@ from docshelf_core.sources.packages.npm.folder import PackageFolder, is_readable
 class InstalledPackages:
     """The installed packages that one package's API may draw on. `used` holds the versions of those found.
 
-    Zipped ones are unpacked into a temporary folder, which `close` deletes.
+    Zipped ones are unpacked into folders that `new_folder` makes.
     """
 
-    def __init__(self, project_folder: Path, job: Job) -> None:
+    def __init__(self, project_folder: Path, new_folder: Callable[[], Path], job: Job) -> None:
         self.used: dict[str, str] = {}
         self._project_folder = project_folder
+        self._new_folder = new_folder
         self._job = job
         self._pnp_map = pnp.map_for(project_folder)
         self._packages: dict[Path, PackageFolder | None] = {}
         self._places: dict[PackageFolder, Path] = {}
-        self._scratch: list[tempfile.TemporaryDirectory[str]] = []
-
-    def close(self) -> None:
-        for folder in self._scratch:
-            folder.cleanup()
 
     def open(self, place: Path) -> PackageFolder:
         archive = pnp.archive_of(place)
@@ -61,8 +56,7 @@ class InstalledPackages:
     def _unpack(self, archive: Path) -> Path:
         from docshelf_core.sources.packages.archives import unpack
 
-        self._scratch.append(tempfile.TemporaryDirectory(prefix="docshelf-package-"))
-        folder = Path(self._scratch[-1].name)
+        folder = self._new_folder()
         with suppress(OSError), archive.open("rb") as file:  # Reading its package.json then reports the failure.
             unpack(file, archive.name, folder, is_readable, self._job)
         return folder

@@ -83,7 +83,7 @@ class PyPI(Ecosystem):
 
         return list_releases(name, index, downloads)
 
-    def read_installed(self, package: InstalledPackage, job: Job) -> PackageContents:
+    def read_installed(self, package: InstalledPackage, new_folder: Callable[[], Path], job: Job) -> PackageContents:
         return _contents(Distribution(package.folder), lambda module: None, job)
 
     def read_release(self, release: Release, downloads: Downloads) -> PackageContents:
