@@ -1,3 +1,3 @@
 """Everything below the tools: fetching, storing, compiling and searching documentation."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

@@ -84,7 +84,7 @@ class Limits(Table):
     site_pages: int = Field(5000, ge=1)  # Pages that are fetched one by one, where no full text has them.
 
 
-class Registry(Table):
+class IndexSetting(Table):
     """A package index in `[registries]`. It may be written as just its address."""
 
     url: WebAddress
@@ -99,8 +99,8 @@ class Registry(Table):
 class Registries(Table):
     """The `[registries]` table. An index here takes the place of those that pip, uv and npm are set to use."""
 
-    pypi: Registry | None = None
-    npm: Registry | None = None
+    pypi: IndexSetting | None = None
+    npm: IndexSetting | None = None
 
 
 class Options(Table):
@@ -126,9 +126,9 @@ class Options(Table):
             return ()
         return tuple(name for name in self.packages if name != DEPENDENCIES)
 
-    def registry(self, ecosystem: str) -> Registry | None:
+    def registry(self, ecosystem: str) -> IndexSetting | None:
         """The index that is set for "pypi" or "npm". Raises SourceError while it awaits trust: ask no other then."""
         if ecosystem in self._untrusted_registries:
             raise SourceError(self._untrusted_registries[ecosystem], "file")
-        found: Registry | None = getattr(self.registries, ecosystem)
+        found: IndexSetting | None = getattr(self.registries, ecosystem)
         return found

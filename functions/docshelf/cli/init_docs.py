@@ -7,7 +7,7 @@ from docshelf.cli import output
 from docshelf.cli.builds import Builds
 from docshelf.cli.proposals import Proposals
 from docshelf.setup.config_file import ConfigFile
-from docshelf.setup.dependencies import Dependency, add_sites, direct_dependencies, find_sites, is_crawled
+from docshelf.setup.dependencies import DependencyRow, add_sites, direct_dependencies, find_sites, is_crawled
 from docshelf.setup.matching import Pick, pick_docsets
 from docshelf_core.project.manifests.base import Project, Use, version_in
 from docshelf_core.project.manifests.survey import uses_of
@@ -51,7 +51,7 @@ def choose_docs(
 
 
 def _package_row(
-    dependency: Dependency, docsets: Mapping[str, str], guides: Mapping[str, str], *, looked_for_site: bool
+    dependency: DependencyRow, docsets: Mapping[str, str], guides: Mapping[str, str], *, looked_for_site: bool
 ) -> tuple[str, str, str]:
     if dependency.is_installed:
         version, docs = dependency.version, ["API and README"]

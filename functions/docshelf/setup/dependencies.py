@@ -17,7 +17,7 @@ _SECONDS_FOR_A_SITE = 15
 _SITES_AT_ONCE = 8
 
 
-class Dependency(NamedTuple):
+class DependencyRow(NamedTuple):
     """A Python or npm package, as far as the project's own files describe it."""
 
     ecosystem: str
@@ -32,7 +32,7 @@ class Dependency(NamedTuple):
         return f"{self.ecosystem}:{self.name}"
 
 
-def direct_dependencies(context: SourceContext) -> list[Dependency]:
+def direct_dependencies(context: SourceContext) -> list[DependencyRow]:
     """It sends no request."""
     return [
         dependency_named(ecosystem, name, context)
@@ -41,12 +41,12 @@ def direct_dependencies(context: SourceContext) -> list[Dependency]:
     ]
 
 
-def dependency_named(ecosystem: Ecosystem, name: str, context: SourceContext) -> Dependency:
+def dependency_named(ecosystem: Ecosystem, name: str, context: SourceContext) -> DependencyRow:
     installed = ecosystem.installed(context.project, name)
     if installed:
-        return Dependency(ecosystem.name, name, installed.version, is_installed=True, docs_url=installed.docs_url)
+        return DependencyRow(ecosystem.name, name, installed.version, is_installed=True, docs_url=installed.docs_url)
     locked = ecosystem.locked(context.project, name)
-    dependency = Dependency(ecosystem.name, name, locked.version if locked else "")
+    dependency = DependencyRow(ecosystem.name, name, locked.version if locked else "")
     try:
         Indexes(ecosystem, context).allowed_for(name)
     except SourceError as error:
@@ -55,7 +55,7 @@ def dependency_named(ecosystem: Ecosystem, name: str, context: SourceContext) ->
 
 
 def find_sites(
-    dependencies: Sequence[Dependency], file: ConfigFile, context: SourceContext, job: Job
+    dependencies: Sequence[DependencyRow], file: ConfigFile, context: SourceContext, job: Job
 ) -> dict[str, str]:
     """The address of each package's docs site, by the package's id. One that has a source already is not looked for."""
     covered = {source.package for source in file.config().sources}

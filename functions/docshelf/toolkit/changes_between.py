@@ -9,7 +9,7 @@ from docshelf.toolkit.listing import closing, counted, fitting
 from docshelf.toolkit.named_pages import names_of
 from docshelf.toolkit.provenance import stale_notes
 from docshelf_core.errors import BadInput, NotFound, OutOfTime, one_line
-from docshelf_core.history.releases import Release, releases
+from docshelf_core.history.releases import ReleaseNotes, releases
 from docshelf_core.history.symbol_changes import SymbolChange, symbol_changes
 from docshelf_core.search.query import content_words
 from docshelf_core.shelf import ALL, Shelf
@@ -23,7 +23,7 @@ _FEW_ADDITIONS_CHARS = 3000
 
 class _Section(NamedTuple):
     source: str
-    release: Release
+    release: ReleaseNotes
     text: str
 
     def __str__(self) -> str:
@@ -180,7 +180,7 @@ def _release_notes(
     return Report(f"{heading}\n{tally}", "\n".join(map(str, shown)), closing(opened) + credit, notes)
 
 
-def _sections(found: list[tuple[str, Release]], query: str) -> list[_Section]:
+def _sections(found: list[tuple[str, ReleaseNotes]], query: str) -> list[_Section]:
     terms = {word.term for word in content_words(query)}
     sections = (_Section(source, release, release.about(terms)) for source, release in found)
     return [section for section in sections if section.text]
@@ -190,7 +190,7 @@ def _is_between(version: Version, first: Version | None, last: Version | None) -
     return (first is None or first < version) and (last is None or version <= last)
 
 
-def _versions(found: list[Release]) -> str:
+def _versions(found: list[ReleaseNotes]) -> str:
     """As many of the newest as fit."""
     texts = [version.text for version in sorted({release.version for release in found})]
     shown = fitting(reversed(texts), _VERSIONS_CHARS)[::-1]
@@ -199,7 +199,7 @@ def _versions(found: list[Release]) -> str:
     return ", ".join(shown)
 
 
-def _unknown_versions(found: list[Release], *asked: Version | None) -> Iterator[str]:
+def _unknown_versions(found: list[ReleaseNotes], *asked: Version | None) -> Iterator[str]:
     unknown = [each.text for each in asked if each and not any(each.covers(release.version) for release in found)]
     if found and unknown:
         yield f"The docs have no section for version {' or '.join(unknown)}. They have: {_versions(found)}."

@@ -22,6 +22,8 @@ _DEFAULT_DAYS = 30
 
 
 class GetChanges(Arguments):
+    """The arguments of `get_changes`."""
+
     source: str = ALL
     since: str = Field("", max_length=64, description="yyyy-mm-dd")
     days: int | None = Field(None, ge=1, le=3650, description="Default 30")

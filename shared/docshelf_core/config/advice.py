@@ -5,7 +5,7 @@ from difflib import get_close_matches
 from pydantic import ValidationError
 
 from docshelf_core.config.schema import Config, Guide, GuideSection
-from docshelf_core.options import Limits, Registries, Registry
+from docshelf_core.options import IndexSetting, Limits, Registries
 from docshelf_core.sources.kinds import KINDS, spec_class
 
 _SPECS = [spec_class(name) for name, kind in KINDS.items() if kind.key]
@@ -16,7 +16,7 @@ TABLES = {
     "guides": list(Guide.model_fields),
     "sections": list(GuideSection.model_fields),
     "registries": list(Registries.model_fields),
-    **{ecosystem: list(Registry.model_fields) for ecosystem in Registries.model_fields},
+    **{ecosystem: list(IndexSetting.model_fields) for ecosystem in Registries.model_fields},
     "limits": list(Limits.model_fields),
 }
 

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 from docshelf_core.config.schema import Config
 from docshelf_core.fetch.access import is_private_host, origin_of
-from docshelf_core.options import Limits, Registry
+from docshelf_core.options import IndexSetting, Limits
 from docshelf_core.project.trust import Grant, Trust, index_grant
 from docshelf_core.sources.spec import ConfiguredSpec
 
@@ -92,7 +92,7 @@ def _resolves_to_private(address: str) -> bool:
 
 
 def _registry_grants(config: Config) -> dict[str, Grant]:
-    registries: dict[str, Registry | None] = dict(config.registries)
+    registries: dict[str, IndexSetting | None] = dict(config.registries)
     return {
         ecosystem: index_grant(registry.url, registry.authorization_from_env or "")
         for ecosystem, registry in registries.items()

@@ -50,7 +50,7 @@ def _form(file: str) -> str:
     return "markdown" if file.lower().endswith(MARKDOWN_SUFFIXES) else "html"
 
 
-class Comparison:
+class PackComparison:
     """Compares two packs of one source. `held` has the pages that an earlier comparison had to leave open."""
 
     def __init__(self, old: Pack, new: Pack, held: Mapping[str, Held]) -> None:

@@ -105,7 +105,7 @@ class History:
         return self._records.get(history_record(source.history_key)) if source.history_key else None
 
     def _advance(self, source: Source, last: Observation, new: Pack) -> Observation:
-        from docshelf_core.history.comparison import Comparison
+        from docshelf_core.history.comparison import PackComparison
 
         ledger, held = self._ledger(last).get(), {}
         try:
@@ -123,7 +123,7 @@ class History:
             with suppress(PackDamaged):
                 # After a crash or a failure of the store, the last pack seen is not the one that the head names.
                 if baseline := self._pack_store.open(last.pack):
-                    comparison = Comparison(baseline, new, held)
+                    comparison = PackComparison(baseline, new, held)
         if comparison is None:
             last = last if last.inputs == _digest(new) else last.with_gap(last.seen_at, reason)
             return self._write(last, ledger, [], dict.fromkeys(held))

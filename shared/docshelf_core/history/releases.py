@@ -21,7 +21,7 @@ _LINK = re.compile(r"\]\((\w++://[^()\[\]\s]++)")
 
 
 @dataclass
-class Release:
+class ReleaseNotes:
     """A page or a section about the changes in one version."""
 
     version: Version
@@ -44,13 +44,13 @@ class Release:
 
 
 @per_pack
-def releases(pack: Pack) -> list[Release]:
+def releases(pack: Pack) -> list[ReleaseNotes]:
     """Oldest first; of one version, its guide before its changelog entry."""
     found = [release for number, page in enumerate(pack.pages) for release in _on_page(pack, number, page)]
     return sorted(found, key=lambda release: (release.version, bool(release.anchor)))
 
 
-def _on_page(pack: Pack, number: int, page: PageInfo) -> Iterator[Release]:
+def _on_page(pack: Pack, number: int, page: PageInfo) -> Iterator[ReleaseNotes]:
     among_changes = bool(CHANGE_WORDS.search(f"{page.title} {page.section} {page.path}"))
     document = pack.document(number)
     titles = [page.title, document.title] if _has_title(document) else []
@@ -60,14 +60,14 @@ def _on_page(pack: Pack, number: int, page: PageInfo) -> Iterator[Release]:
     # "Changelog for 3.x" holds many releases, while a guide to 3.0 may name other products' versions.
     own = [entry for entry in entries if whole and entry[0].text.startswith(whole.text.rstrip("x*").rstrip(".") + ".")]
     if whole and not document.text:
-        yield Release(whole, page, "", [f"# {page.title}\n\n(Its text is not loaded; try read_doc.)\n"])
+        yield ReleaseNotes(whole, page, "", [f"# {page.title}\n\n(Its text is not loaded; try read_doc.)\n"])
     elif whole and (len(own) < 2 or len(own) < len(entries)):
-        yield Release(whole, page, "", _parts(document, 0, len(document.text)))
+        yield ReleaseNotes(whole, page, "", _parts(document, 0, len(document.text)))
     else:
         for version, heading, end in entries:
             parts = _parts(document, heading.start, end)
             if not (len(parts) == 1 and _is_card(pack, parts[0], number)):
-                yield Release(version, page, heading.anchor, parts)
+                yield ReleaseNotes(version, page, heading.anchor, parts)
 
 
 def _has_title(document: Document) -> bool:

@@ -17,6 +17,8 @@ _NUMBERS = r"\d{1,9}(?:\.\d{1,9}){0,3}"
 
 
 class Use(NamedTuple):
+    """A language, tool or library that a project uses, and its version if that is stated."""
+
     ecosystem: Ecosystem
     name: str
     version: Version = ()

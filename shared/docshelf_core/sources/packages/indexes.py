@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from docshelf_core.errors import AccessDenied, OutOfTime, SourceError, StoreError
 from docshelf_core.job import Job
-from docshelf_core.options import Registry
+from docshelf_core.options import IndexSetting
 from docshelf_core.project.trust import Grant, Trust, index_grant
 from docshelf_core.settings import RETENTION_SECONDS
 from docshelf_core.sources.base import digest
@@ -115,7 +115,7 @@ def _grant(index: PackageIndex) -> Grant:
     return index_grant(index.url, "a credential")._replace(hidden=index.authorization)
 
 
-def _configured_index(registry: Registry) -> PackageIndex:
+def _configured_index(registry: IndexSetting) -> PackageIndex:
     variable = registry.authorization_from_env
     authorization = os.environ.get(variable, "").strip() if variable else ""
     if variable and not authorization:

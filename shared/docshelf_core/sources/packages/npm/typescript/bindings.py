@@ -18,7 +18,7 @@ _DOTTED_NAMES = {"member_expression", "nested_identifier", "nested_type_identifi
 class Reference(NamedTuple):
     """A dotted name as it is written, such as `React.Component`, or a name in another module."""
 
-    scope: Scope
+    scope: NameScope
     specifier: str  # the module that the path starts in; empty if it starts in the scope
     path: tuple[str, ...] = ()
 
@@ -27,7 +27,7 @@ class Declaration(NamedTuple):
     """One place that declares a name. Overloads and merged interfaces have several."""
 
     node: Node
-    scope: Scope
+    scope: NameScope
     statement: Node  # the outermost node around it, which its comment stands before
     value: Node | None = None  # the expression that is assigned to it
 
@@ -75,12 +75,12 @@ class Namespace:
 
 
 @dataclass(eq=False)
-class Scope:
+class NameScope:
     """A file, or a block in it."""
 
     file: SourceFile
     namespace: Namespace
-    parent: Scope | None = None
+    parent: NameScope | None = None
 
     def reference(self, node: Node | None) -> Reference | None:
         """What an expression or a type names, if it is only a dotted name, an import type or a `require` call."""

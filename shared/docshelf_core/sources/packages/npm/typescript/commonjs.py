@@ -4,13 +4,13 @@ import re
 
 from tree_sitter import Node
 
-from docshelf_core.sources.packages.npm.typescript.bindings import Binding, Declaration, Scope
+from docshelf_core.sources.packages.npm.typescript.bindings import Binding, Declaration, NameScope
 from docshelf_core.sources.packages.npm.typescript.syntax import FUNCTION_VALUES, child, first_part, parts, unwrapped
 
 _STAR_HELPER = re.compile(r"_(?:exportStar|export|reExport)\b")
 
 
-def bind(statement: Node, scope: Scope) -> list[Node]:
+def bind(statement: Node, scope: NameScope) -> list[Node]:
     """Bind a statement's assignments. Returns the blocks in it that also run when the file is loaded."""
     if statement.type == "if_statement":
         branches = [child(statement, "consequence"), first_part(child(statement, "alternative"))]
@@ -33,7 +33,7 @@ def bind(statement: Node, scope: Scope) -> list[Node]:
     return blocks
 
 
-def binding_of(name: str, value: Node, statement: Node, scope: Scope) -> Binding:
+def binding_of(name: str, value: Node, statement: Node, scope: NameScope) -> Binding:
     """A name for an expression."""
     return Binding(name, [Declaration(value, scope, statement, unwrapped(value))], scope.reference(value))
 
@@ -52,7 +52,7 @@ def _expressions(node: Node | None) -> list[Node]:
     return [node] if node else []
 
 
-def _bind_chain(node: Node | None, statement: Node, scope: Scope, variable: Node | None) -> None:
+def _bind_chain(node: Node | None, statement: Node, scope: NameScope, variable: Node | None) -> None:
     """In `var app = module.exports = {}`, the export is another name for the variable."""
     value = variable or final_value(node)
     while node and node.type == "assignment_expression":
@@ -62,7 +62,7 @@ def _bind_chain(node: Node | None, statement: Node, scope: Scope, variable: Node
         node = child(node, "right")
 
 
-def _assign(path: tuple[str, ...], value: Node | None, statement: Node, scope: Scope) -> None:
+def _assign(path: tuple[str, ...], value: Node | None, statement: Node, scope: NameScope) -> None:
     # Compilers first set every export to `void 0`.
     if value is None or value.type == "undefined" or scope.file.text(value) == "void 0":
         return
@@ -82,7 +82,7 @@ def _assign(path: tuple[str, ...], value: Node | None, statement: Node, scope: S
         namespace.binding(owner[0]).assigned_members[name] = binding_of(name, value, statement, scope)
 
 
-def _bind_call(call: Node, statement: Node, scope: Scope) -> None:
+def _bind_call(call: Node, statement: Node, scope: NameScope) -> None:
     function = scope.file.text(child(call, "function"))
     arguments = parts(child(call, "arguments"))
     owner = scope.reference(arguments[0]) if arguments else None
@@ -101,7 +101,7 @@ def _bind_call(call: Node, statement: Node, scope: Scope) -> None:
         _bind_helper(arguments, scope)
 
 
-def _bind_helper(arguments: list[Node], scope: Scope) -> None:
+def _bind_helper(arguments: list[Node], scope: NameScope) -> None:
     """`__exportStar(require("./x"), exports)` from TypeScript, or `__export(target, {a: () => a})` from bundlers."""
     for argument in arguments:
         reference = scope.reference(argument)

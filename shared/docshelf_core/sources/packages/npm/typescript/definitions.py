@@ -21,7 +21,7 @@ _FUNCTION_KEYWORD = re.compile(r"(?:^|(?<=^async ))function ", re.MULTILINE)
 _MAIN_KINDS = ("class", "function", "enum", "interface", "constant", "type")
 
 
-class PublicName(NamedTuple):
+class ExportedName(NamedTuple):
     """One way to reach an export."""
 
     module: str  # the import specifier
@@ -31,7 +31,9 @@ class PublicName(NamedTuple):
 class Describer:
     """Makes one definition for each binding."""
 
-    def __init__(self, program: Program, exported: Mapping[Binding, list[PublicName]], package: PackageFolder) -> None:
+    def __init__(
+        self, program: Program, exported: Mapping[Binding, list[ExportedName]], package: PackageFolder
+    ) -> None:
         self._program = program
         self._exported = exported
         self._package = package
@@ -71,7 +73,7 @@ class Describer:
     def _definition(self, binding: Binding) -> Definition:
         if binding in self._definitions:
             return self._definitions[binding]
-        first, *others = self._exported.get(binding) or [PublicName("", binding.name)]
+        first, *others = self._exported.get(binding) or [ExportedName("", binding.name)]
         definition = self._definitions[binding] = self._describe(binding, first.name.rpartition(".")[2])
         definition.name = first.name
         definition.module = first.module

@@ -6,7 +6,7 @@ from typing import Protocol
 from docshelf_core.job import Job
 from docshelf_core.sources.packages.npm.folder import PackageFolder, split_specifier
 from docshelf_core.sources.packages.npm.typescript.bindings import Binding, Namespace, Reference
-from docshelf_core.sources.packages.npm.typescript.statements import Module
+from docshelf_core.sources.packages.npm.typescript.statements import ScriptModule
 from docshelf_core.sources.packages.npm.typescript.syntax import SourceFile
 from docshelf_core.sources.packages.syntax_trees import TooHardToParse
 
@@ -36,11 +36,11 @@ class Loader:
         self.node_count = 0
         self._dependencies = dependencies
         self._job = job
-        self._modules: dict[Path, Module | None] = {}
+        self._modules: dict[Path, ScriptModule | None] = {}
         self._imports: dict[tuple[Path, str], Binding | None] = {}
         self._bytes_read = 0
 
-    def load(self, path: Path, package: PackageFolder) -> Module | None:
+    def load(self, path: Path, package: PackageFolder) -> ScriptModule | None:
         waiting = [path]
         while waiting:
             current = waiting.pop()
@@ -91,7 +91,7 @@ class Loader:
             file = package.module(subpath, typed=False)
         return (file, package) if file and package else None
 
-    def _parse(self, path: Path, package: PackageFolder) -> Module | None:
+    def _parse(self, path: Path, package: PackageFolder) -> ScriptModule | None:
         self._job.check()
         try:
             size = path.stat().st_size
@@ -99,13 +99,13 @@ class Loader:
                 file = SourceFile(path, package, path.read_bytes())
                 self.node_count += file.root.descendant_count
                 self._bytes_read += size
-                return Module(file, self.global_names)
+                return ScriptModule(file, self.global_names)
         except (OSError, RecursionError, TooHardToParse):
             pass
         self.skipped.add(path)
         return None
 
-    def _register_blocks(self, module: Module) -> None:
+    def _register_blocks(self, module: ScriptModule) -> None:
         for reference, block in module.declared_modules:
             if module.is_script and block.name not in self.ambient_modules:
                 self.ambient_modules[block.name] = block

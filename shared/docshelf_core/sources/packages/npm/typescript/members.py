@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from docshelf_core.sources.packages.npm.typescript.bindings import Binding, Declaration, Reference, Scope
+from docshelf_core.sources.packages.npm.typescript.bindings import Binding, Declaration, NameScope, Reference
 from docshelf_core.sources.packages.npm.typescript.syntax import child, first_part, parts, unwrapped
 
 CLASSES = {"class_declaration", "abstract_class_declaration", "class"}
@@ -82,7 +82,7 @@ def bodies(declaration: Declaration) -> list[Node]:
     return []
 
 
-def base_types(binding: Binding) -> Iterator[tuple[Node, Scope]]:
+def base_types(binding: Binding) -> Iterator[tuple[Node, NameScope]]:
     """The types that it takes further members from."""
     # A constant that shares a type's name is its constructor, whose members are not the type's.
     types = [each for each in binding.declarations if shape_of(each).type in _TYPES]
@@ -101,7 +101,7 @@ def base_types(binding: Binding) -> Iterator[tuple[Node, Scope]]:
         yield from ((each, declaration.scope) for each in found)
 
 
-def instance_types(binding: Binding) -> Iterator[tuple[Node, Scope]]:
+def instance_types(binding: Binding) -> Iterator[tuple[Node, NameScope]]:
     """What `new` gives for a value whose type is `new () => T`, or has a signature `new (): T`."""
     for declaration in binding.declarations:
         for node in alias_parts(declaration.node):
@@ -158,7 +158,7 @@ def _extended(node: Node) -> Iterator[Node]:
             yield from filter(None, (child(clause, "value") for clause in parts(part)))
 
 
-def _public_name(node: Node, scope: Scope) -> str:
+def _public_name(node: Node, scope: NameScope) -> str:
     """Empty for what is private or has no name."""
     if node.type in {"property_identifier", "shorthand_property_identifier", "string"}:
         name = scope.file.name(node)
@@ -170,6 +170,6 @@ def _public_name(node: Node, scope: Scope) -> str:
     return "" if is_hidden or name == "constructor" or _is_private(node, scope) else name
 
 
-def _is_private(node: Node, scope: Scope) -> bool:
+def _is_private(node: Node, scope: NameScope) -> bool:
     first = node.named_child(0) if node.named_child_count else None
     return first is not None and first.type == "accessibility_modifier" and scope.file.text(first) == "private"

@@ -7,7 +7,7 @@ from tree_sitter import Node
 
 from docshelf_core.job import Job
 from docshelf_core.sources.packages.npm.typescript import members
-from docshelf_core.sources.packages.npm.typescript.bindings import Binding, Declaration, Namespace, Reference, Scope
+from docshelf_core.sources.packages.npm.typescript.bindings import Binding, Declaration, NameScope, Namespace, Reference
 from docshelf_core.sources.packages.npm.typescript.loader import Loader
 from docshelf_core.sources.packages.npm.typescript.syntax import child, first_part, parts
 
@@ -19,7 +19,7 @@ _SAME_MEMBERS = {"Partial", "Required", "Readonly", "NonNullable"}
 class _TypeContext:
     """Where a type is written, and what its type parameters stand for."""
 
-    scope: Scope
+    scope: NameScope
     arguments: Mapping[str, tuple[Node, "_TypeContext"]] = field(default_factory=dict)
     depth: int = 0
 
@@ -62,7 +62,7 @@ class Program:
                 found = self._export_of_imported(found, name) or self._member(self.follow(found), name)
         return self.follow(found) if found else None
 
-    def is_from_dependency(self, type_name: Node, scope: Scope) -> bool:
+    def is_from_dependency(self, type_name: Node, scope: NameScope) -> bool:
         """Whether a type is imported from another package. This loads no file."""
         reference = scope.reference(child(type_name, "name") if type_name.type == "generic_type" else type_name)
         if reference and not reference.specifier:
@@ -147,7 +147,7 @@ class Program:
         self._own_members.clear()
         self._bases.clear()
 
-    def _look_up(self, name: str, scope: Scope | None) -> Binding | None:
+    def _look_up(self, name: str, scope: NameScope | None) -> Binding | None:
         while scope:
             namespace = scope.namespace
             found = namespace.local.get(name)
@@ -193,7 +193,7 @@ class Program:
                     seen.add(other.opened())
                     reached.append(other.opened())
 
-    def _named_by(self, node: Node, scope: Scope) -> list[Binding]:
+    def _named_by(self, node: Node, scope: NameScope) -> list[Binding]:
         return self._evaluate(node, _TypeContext(scope))
 
     def _evaluate(self, node: Node | None, context: _TypeContext) -> list[Binding]:

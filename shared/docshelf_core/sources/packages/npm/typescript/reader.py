@@ -9,10 +9,10 @@ from docshelf_core.job import Job
 from docshelf_core.sources.packages.api import Definition
 from docshelf_core.sources.packages.npm.folder import PackageFolder, public_name, split_specifier
 from docshelf_core.sources.packages.npm.typescript.bindings import Binding
-from docshelf_core.sources.packages.npm.typescript.definitions import Describer, PublicName
+from docshelf_core.sources.packages.npm.typescript.definitions import Describer, ExportedName
 from docshelf_core.sources.packages.npm.typescript.loader import Dependencies, Loader
 from docshelf_core.sources.packages.npm.typescript.program import Program
-from docshelf_core.sources.packages.npm.typescript.statements import Module
+from docshelf_core.sources.packages.npm.typescript.statements import ScriptModule
 
 MAX_ENTRY_POINTS = 2000
 _FEW_NODES = 50_000
@@ -82,7 +82,7 @@ class _ApiReader:
             self._gaps.append(f"Only the first {MAX_ENTRY_POINTS:,} entry points were read.")
         return entries
 
-    def _offered_by(self, specifier: str, module: Module, earlier_globals: set[str]) -> list[tuple[str, Binding]]:
+    def _offered_by(self, specifier: str, module: ScriptModule, earlier_globals: set[str]) -> list[tuple[str, Binding]]:
         is_main = specifier == self._name
         main = self._loader.ambient_modules.get(specifier) if module.is_script else module.binding
         offered = [(specifier, main)] if main else []
@@ -116,9 +116,9 @@ class _ApiReader:
     def _is_own(self, specifier: str) -> bool:
         return specifier.startswith(".") or split_specifier(specifier)[0] == self._name
 
-    def _public_names(self, entries: list[tuple[str, Binding]]) -> dict[Binding, list[PublicName]]:
+    def _public_names(self, entries: list[tuple[str, Binding]]) -> dict[Binding, list[ExportedName]]:
         """Every name of each export. Its first is the one in the first entry point, outside any namespace."""
-        names: dict[Binding, list[PublicName]] = defaultdict(list)
+        names: dict[Binding, list[ExportedName]] = defaultdict(list)
         taken: set[str] = set()
         opened: set[tuple[str, Binding]] = set()
         waiting = deque((specifier, "", module) for specifier, module in entries)
@@ -132,7 +132,7 @@ class _ApiReader:
                 if binding.namespace and (specifier, binding) not in opened and len(taken) < _MOST_NAMES:
                     opened.add((specifier, binding))
                     waiting.append((specifier, f"{prefix}{name}.", binding))
-                names[binding].append(PublicName(specifier, whole))
+                names[binding].append(ExportedName(specifier, whole))
         return dict(names)
 
     def _named_exports(self, specifier: str, namespace: Binding, *, is_entry: bool) -> list[tuple[str, Binding]]:

@@ -3,7 +3,7 @@
 from tree_sitter import Node
 
 from docshelf_core.sources.packages.npm.typescript import commonjs
-from docshelf_core.sources.packages.npm.typescript.bindings import Binding, Declaration, Namespace, Reference, Scope
+from docshelf_core.sources.packages.npm.typescript.bindings import Binding, Declaration, NameScope, Namespace, Reference
 from docshelf_core.sources.packages.npm.typescript.syntax import SourceFile, child, first_part, parts, unwrapped
 
 _NAMED_DECLARATIONS = {
@@ -13,7 +13,7 @@ _NAMED_DECLARATIONS = {
 }
 
 
-class Module:
+class ScriptModule:
     """A file with its names bound. Those of a declaration file with no import or export are global."""
 
     def __init__(self, file: SourceFile, global_names: Namespace) -> None:
@@ -25,10 +25,10 @@ class Module:
         self.declared_modules: list[tuple[Reference, Binding]] = []  # its `declare module "name"` blocks
         self.loaded_paths = file.referenced_paths()  # files that it loads without naming anything in them
         self._global_names = global_names
-        scope = Scope(file, global_names if self.is_script else self.binding.opened())
+        scope = NameScope(file, global_names if self.is_script else self.binding.opened())
         self._bind_block(file.root, scope, is_ambient=file.is_declaration)
 
-    def _bind_block(self, block: Node | None, scope: Scope, *, is_ambient: bool) -> None:
+    def _bind_block(self, block: Node | None, scope: NameScope, *, is_ambient: bool) -> None:
         declared: list[Binding] = []
         lists_exports = False
         for statement in parts(block):
@@ -46,7 +46,7 @@ class Module:
         if is_ambient and not lists_exports:
             scope.namespace.exports.update({binding.name: binding for binding in declared})
 
-    def _bind_import(self, statement: Node, scope: Scope) -> None:
+    def _bind_import(self, statement: Node, scope: NameScope) -> None:
         clause = first_part(statement)
         specifier = self.file.name(child(statement, "source") or child(clause, "source"))
         if clause and clause.type == "string" and specifier.startswith("."):
@@ -63,7 +63,7 @@ class Module:
                 for name, alias in self._listed(part):
                     scope.namespace.binding(alias).target = Reference(scope, specifier, (name,))
 
-    def _bind_export(self, statement: Node, scope: Scope) -> None:
+    def _bind_export(self, statement: Node, scope: NameScope) -> None:
         exports = scope.namespace.exports
         specifier = self.file.name(child(statement, "source"))
         declaration = child(statement, "declaration")
@@ -86,7 +86,7 @@ class Module:
         else:
             scope.namespace.assigned = commonjs.binding_of("default", content, statement, scope)
 
-    def _declare(self, node: Node, statement: Node, scope: Scope) -> list[Binding]:
+    def _declare(self, node: Node, statement: Node, scope: NameScope) -> list[Binding]:
         """The names that a node declares."""
         if node.type in _NAMED_DECLARATIONS:
             binding = scope.namespace.binding(self.file.text(child(node, "name")))
@@ -102,12 +102,12 @@ class Module:
             binding.target = scope.reference(parts(node)[-1])
             return [binding] if statement.type == "export_statement" else []
         if inner and node.type == "ambient_declaration" and _has(node, "global"):
-            self._bind_block(inner, Scope(self.file, self._global_names, scope), is_ambient=True)
+            self._bind_block(inner, NameScope(self.file, self._global_names, scope), is_ambient=True)
         elif inner and node.type in {"ambient_declaration", "expression_statement"}:
             return self._declare(inner, statement, scope)
         return []
 
-    def _declare_variable(self, declarator: Node, statement: Node, scope: Scope) -> list[Binding]:
+    def _declare_variable(self, declarator: Node, statement: Node, scope: NameScope) -> list[Binding]:
         name = child(declarator, "name")
         value = commonjs.final_value(child(declarator, "value"))
         target = scope.reference(value)
@@ -127,21 +127,21 @@ class Module:
                 unpacked.append(binding)
         return unpacked
 
-    def _declare_namespace(self, node: Node, statement: Node, scope: Scope) -> list[Binding]:
+    def _declare_namespace(self, node: Node, statement: Node, scope: NameScope) -> list[Binding]:
         name = child(node, "name")
         is_ambient = self.file.is_declaration or statement.type == "ambient_declaration"
         if name and name.type == "string":
             block = Binding(self.file.name(name))
             self.declared_modules.append((Reference(scope, block.name), block))
-            self._bind_block(child(node, "body"), Scope(self.file, block.opened(), scope), is_ambient=True)
+            self._bind_block(child(node, "body"), NameScope(self.file, block.opened(), scope), is_ambient=True)
             return []
         outermost, *nested = self.file.text(name).split(".")
         declared = binding = scope.namespace.binding(outermost)
         for part in nested:
-            scope = Scope(self.file, binding.opened(), scope)
+            scope = NameScope(self.file, binding.opened(), scope)
             binding = scope.namespace.exports[part] = scope.namespace.binding(part)
         binding.declarations.append(Declaration(node, scope, statement))
-        self._bind_block(child(node, "body"), Scope(self.file, binding.opened(), scope), is_ambient=is_ambient)
+        self._bind_block(child(node, "body"), NameScope(self.file, binding.opened(), scope), is_ambient=is_ambient)
         return [declared]
 
     def _listed(self, clause: Node) -> list[tuple[str, str]]:
