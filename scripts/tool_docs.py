@@ -9,8 +9,11 @@ from docshelf.toolkit.arguments import input_schema, output_schema
 PAGE = Path(__file__).resolve().parent.parent / "docs" / "tools.md"
 OPENING = """# Tools
 
-This page is written by `python -m scripts.tool_docs` from the tools' declarations. [Search](search.md),
-[docsets](docsets.md) and [changes](changes.md) explain what the answers mean.
+```sh
+docshelf call search_docs '{"query": "set a timeout", "source": "pypi:httpx"}'
+```
+
+This page is written by `python -m scripts.tool_docs` from the tools' declarations.
 
 - A number may be given as a string, a list as one string or as JSON text, and null counts as left out.
 - A number outside its range is brought inside, and the answer says so. An unknown argument or source is an error that
@@ -18,6 +21,7 @@ This page is written by `python -m scripts.tool_docs` from the tools' declaratio
 - Offsets and lengths count Unicode code points.
 - Every address in an answer can be passed to `read_doc`.
 - Text and structured output each stand alone. Notes on staleness and corrections open the text, and are in `notes`.
+  A field marked ? is there only when it applies.
 - A failure sets `isError` and is one line. Finding nothing is not a failure; loading nothing is.
 
 `--tools`, and `?tools=` on the HTTP endpoint, take tools' names and these groups, with commas between:
@@ -38,23 +42,25 @@ def _values(schema):
 def _section(tool):
     schema = input_schema(tool.arguments)
     lines = [f"## {tool.name}", "", tool.description + ("" if tool.read_only else " It changes state."), ""]
-    lines += ["| Argument | Takes | Default | Note |", "|---|---|---|---|"]
     for name, each in schema["properties"].items():
-        default = f"`{json.dumps(each['default'])}`" if "default" in each else ""
-        required = name in schema.get("required", ())
-        note = each.get("description", "").replace("|", "\\|")
-        lines.append(f"| `{name}` | {_values(each)} | {'required' if required else default} | {note} |")
+        facts = [_values(each)]
+        if name in schema.get("required", ()):
+            facts.append("required")
+        elif "default" in each:
+            facts.append(f"default `{json.dumps(each['default'])}`")
+        note = f" {each['description'].rstrip('.')}." if "description" in each else ""
+        lines.append(f"- `{name}`: {', '.join(facts)}.{note}")
     if tool.output:
         shape = output_schema(tool.output)
         fields = [_field(name, each, name in shape["required"]) for name, each in shape["properties"].items()]
-        lines += ["", "Structured output:", "", *fields]
+        lines += ["", f"Structured output: {', '.join(fields)}."]
     return "\n".join(lines)
 
 
 def _field(name, schema, required):
     inner = ", ".join(f"`{key}`" for key in schema.get("items", schema).get("properties", ()))
     label = f"`{name}[]`" if schema["type"] == "array" else f"`{name}`"
-    return f"- {label}{'' if required else ', when it applies'}{inner and ': ' + inner}"
+    return label + ("" if required else "?") + (f" ({inner})" if inner else "")
 
 
 def page():
