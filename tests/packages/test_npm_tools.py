@@ -44,6 +44,18 @@ def test_an_installed_package_needs_no_request_and_an_upgrade_shows_in_the_next_
     assert asked(registry) == []
 
 
+def test_a_functions_entry_names_its_options(registry):
+    types = """
+export interface Store { size: number }
+export interface Shared { timeout?: number }
+export interface Settings extends Shared { create?: boolean }
+export function open(store: Store, settings?: Settings): void;
+"""
+    write_folder(package_files("kit", {"index.d.ts": types}) | {"package.json": "{}"}, ".")
+    entry = Docshelf().ok("search_docs", source="npm:kit", query="open").data["excerpts"][0]["excerpt"]
+    assert "`Settings` has `create`, `timeout`." in entry and "size" not in entry
+
+
 def test_yarns_zipped_packages_are_read_without_a_request(registry):
     packages = {"kit": KIT | {"index.d.ts": 'export * from "core"'}, "core": KIT}
     Path("cache").mkdir()

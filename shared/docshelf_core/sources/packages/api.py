@@ -29,6 +29,7 @@ class Definition:
     members: list["Definition"] = field(default_factory=list)  # its own, without the inherited ones
     bases: list["Definition"] = field(default_factory=list)  # nearest first; they need not be exports
     uses: list["Definition"] = field(default_factory=list)  # types that its signature names and nobody exports
+    options: list["Definition"] = field(default_factory=list)  # exported types of a function's last parameter
 
 
 def with_ancestors(start: T, bases_of: Callable[[T], Sequence[T]]) -> list[T]:

@@ -16,6 +16,7 @@ from docshelf_core.sources.packages.api import NOT_EXPORTED, Definition, with_an
 API_FOLDER = "api/"
 _MOST_NAMES_SHOWN = 4
 _MOST_INHERITED_SHOWN = 60
+_MOST_OPTIONS_SHOWN = 20
 _MOST_INHERITED_NAMES = 300_000  # Past this, an inherited member is found only under the class that it is written on.
 _DEEPEST_HEADING = 4
 _LONGEST_SIGNATURE = 300  # in a symbol; the page has all of it
@@ -79,10 +80,20 @@ class ApiPages:
         if definition.signature:
             writer.code(definition.signature, self._language)
         writer.docs(definition.docs)
+        for options in definition.options:
+            self._write_options(writer, options)
         writer.prose(remark)
         used = [self._link(each) for each in definition.uses if each in self._addresses]
         if used:
             writer.prose(f"Types: {', '.join(used)}.")
+
+    def _write_options(self, writer: "_PageWriter", options: Definition) -> None:
+        """Their names save the reader a second look-up."""
+        members = options.members + _inherited_members(with_ancestors(options, lambda definition: definition.bases))
+        names = [inline_code(member.name) for member in members if member.kind == "property"]
+        if names:
+            more = ", and others" if len(names) > _MOST_OPTIONS_SHOWN else ""
+            writer.prose(f"{self._link(options)} has {', '.join(names[:_MOST_OPTIONS_SHOWN])}{more}.")
 
     def _write_members(
         self, writer: "_PageWriter", owner: Definition, owner_names: list[str], page: Definition, level: int

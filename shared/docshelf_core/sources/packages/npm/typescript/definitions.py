@@ -10,6 +10,7 @@ from docshelf_core.sources.packages.npm.folder import PackageFolder
 from docshelf_core.sources.packages.npm.typescript import jsdoc, members, signatures
 from docshelf_core.sources.packages.npm.typescript.bindings import Binding, Declaration
 from docshelf_core.sources.packages.npm.typescript.program import Program
+from docshelf_core.sources.packages.npm.typescript.syntax import child, parts
 
 MAX_SIGNATURE_CHARS = 4000  # of all the overloads of one name
 _MAX_COMMENTS = 4  # Overloads often repeat one comment with small changes.
@@ -46,6 +47,9 @@ class Describer:
     def exports(self) -> dict[Binding, Definition]:
         definitions = {binding: self._definition(binding) for binding in self._exported}
         self._add_used_types()
+        for binding, definition in definitions.items():
+            if definition.kind == "function":
+                definition.options = [definitions[each] for each in self._option_types(binding) if each in definitions]
         for binding, names in self._exported.items():
             if any(each.name == "default" for each in names):
                 self._add_paths([binding], names[0].name)
@@ -143,6 +147,22 @@ class Describer:
             for binding in described:
                 self._definitions[binding].uses = [self._definition(each) for each in self._private_types(binding)]
             described = [binding for binding in self._definitions if binding not in known]
+
+    def _option_types(self, function: Binding) -> list[Binding]:
+        """The types of its last parameter if that is optional, which is where a function takes its options."""
+        found: dict[Binding, None] = {}
+        for declaration in function.declarations:
+            parameters = parts(child(signatures.callable_part(declaration), "parameters"))
+            if not parameters or parameters[-1].type != "optional_parameter":
+                continue
+            for node in declaration.file.type_names(parameters[-1]):
+                reference = declaration.scope.reference(node)
+                if reference is None or self._program.is_from_dependency(node, declaration.scope):
+                    continue
+                used = self._program.resolve(reference)
+                if used:
+                    found[used] = None
+        return list(found)
 
     def _private_types(self, binding: Binding) -> list[Binding]:
         found: dict[Binding, None] = {}
