@@ -65,13 +65,21 @@ def quote(ranking: Ranking, hits: list[Hit], room: Room) -> list[Passage]:
             if excess > 0:  # Quote marks and escapes take room too.
                 space = min(space, len(passage.text)) - excess
                 continue
-            if blocks:
+            if blocks and not (passages and _is_needless_scrap(blocks, ranking.fragments, quoted)):
                 passages.append(passage)
-                quoted.update(block.text for block in blocks if not block.is_cut)
+                quoted.update(block.text for block in blocks)
                 left -= room.cost(passage)
             break
     places = {id(hit): place for place, hit in enumerate(hits)}
     return sorted(passages, key=lambda passage: places[id(passage.hit)])
+
+
+def _is_needless_scrap(blocks: list[Block], fragments: Fragments, quoted: set[str]) -> bool:
+    """Part of a block of code is worth its room only for a word of the query that nothing quoted so far has."""
+    if not any(block.is_cut and block.kind == "code" for block in blocks):
+        return False
+    text, earlier = folded(joined(blocks)), folded("\n".join(quoted))
+    return not any(fragment in text and fragment not in earlier for fragment in fragments)
 
 
 def _shares(earlier: list[Passage]) -> tuple[float, float]:

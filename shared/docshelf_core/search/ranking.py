@@ -1,6 +1,7 @@
 """Ranking pages: by their best chunk and their whole text, and by the model where the words leave doubt."""
 
 from bisect import insort
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from operator import attrgetter
@@ -23,6 +24,8 @@ SENTENCE = 5  # In words.
 UNKNOWN = 0.35  # A query with this share of its weight in names that no page has is about something else.
 MODEL_SHARES = (0.4, 0.75)  # The less of the query the best chunk holds, the nearer the model's share is to the second.
 MODEL_IN_CHUNKS = 0.3
+SOURCE_SHARE = 0.2  # So much of a page's score depends on how good its source's best pages are.
+SUPPORTING_PAGES = 6
 NEAR = 0.39  # The similarity of a chunk that is on the query's topic.
 FAR = 0.3  # Below this, a page is not worth showing on similarity alone.
 
@@ -105,6 +108,8 @@ def rank(
 
     for hit in hits.values():
         hit.score *= _weight_of_kind(hit, query, favoured)
+    if len(indexed_sources) > 1:
+        _weigh_sources(hits)
     others = _best_first(hit for hit in hits.values() if not hit.symbol)
     for hit in entries:
         hit.score = others[0].score * FAVOURED if others else 1
@@ -215,6 +220,17 @@ def _weight_of_kind(hit: Hit, query: Query, favoured: Collection[str]) -> float:
     if hit.number in traits.other_versions:
         weight *= FAVOURED if query.names_version(version_in(hit.info.url)) else OTHER_VERSION
     return weight
+
+
+def _weigh_sources(hits: Hits) -> None:
+    """A source with several good pages on a topic is more likely the one meant than a source with a single match."""
+    scores: dict[int, list[float]] = defaultdict(list)
+    for (position, _), hit in hits.items():
+        scores[position].append(hit.score)
+    support = {position: sum(sorted(own, reverse=True)[:SUPPORTING_PAGES]) for position, own in scores.items()}
+    most = max(support.values(), default=0) or 1
+    for (position, _), hit in hits.items():
+        hit.score *= 1 - SOURCE_SHARE * (1 - support[position] / most)
 
 
 def _diversified(hits: list[Hit], limit: int) -> list[Hit]:

@@ -8,6 +8,7 @@ from docshelf_core.search.word_index import WordIndex
 
 _SHORTEST = 4
 _TWO_EDITS_FROM = 8
+_RARE_SLIP = 0.1
 _LONGEST_ENDING = 4  # How many letters two forms of a word may differ by.
 
 
@@ -17,7 +18,7 @@ def is_ordinary(word: str) -> bool:
 
 
 def correction(written: str, index: WordIndex) -> str | None:
-    """The commonest of the nearest spellings of a word that no page has, or None if it does not look like a typo.
+    """The likeliest of the nearest spellings of a word that no page has, or None if it does not look like a typo.
 
     An identifier is a typo only where one of its words is, and the correction must keep the other words.
     """
@@ -32,8 +33,14 @@ def correction(written: str, index: WordIndex) -> str | None:
         near = [spelling for spelling in _near(word, edits, index) if all(part in spelling for part in sound)]
         counts = {spelling: index.frequency(stem(spelling.replace("_", ""))) for spelling in sorted(near)}
         if any(counts.values()):
-            return max(counts, key=counts.__getitem__)
+            return max(counts, key=lambda spelling: counts[spelling] * _likelihood(word, spelling))
     return None
+
+
+def _likelihood(typed: str, meant: str) -> float:
+    """People drop and swap letters far more often than they replace them, and they seldom miss the first one."""
+    is_replacement = len(typed) == len(meant) and sorted(typed) != sorted(meant)
+    return (_RARE_SLIP if is_replacement else 1) * (_RARE_SLIP if typed[0] != meant[0] else 1)
 
 
 def _near(word: str, edits: int, index: WordIndex) -> set[str]:
