@@ -17,7 +17,7 @@ from docshelf_core.packs.chunks import Chunk
 from docshelf_core.packs.layout import PAGE_SHIFT
 from docshelf_core.packs.pack import Pack
 from docshelf_core.packs.repeated import without_repeated
-from docshelf_core.packs.terms import without_markup
+from docshelf_core.packs.terms import identifier_words, without_markup
 from docshelf_core.search.vectors import MEMBER_SHIFT, MEMBERS_FILE, SCALE, WHOLE_PAGE
 from docshelf_core.sources.base import PageInfo
 
@@ -45,20 +45,33 @@ def page_texts(pack: Pack) -> Texts:
 
 
 def chunk_texts(pack: Pack) -> Texts:
-    """One text for each chunk with prose. Past the cap, every page's first chunks come before any page's later ones."""
+    """One text for each chunk with prose, and for each symbol's entry.
+
+    Past the cap, every page's first chunk comes first, then the entries, then each page's later chunks in turn.
+    """
     most_on_a_page = max(3, 8 * MAX_VECTORS // pack.page_count)
     ranked = []
     for number, info in _current_pages(pack):
+        most = 1 if number in pack.traits.link_lists else most_on_a_page
+        names = {symbol.anchor: symbol.name for symbol in pack.symbols.on_page(info.url) if " " not in symbol.name}
         taken = 0
         for chunk_id, chunk in pack.chunks(number):
-            prose = _prose(chunk, pack)
-            if not prose and taken:
+            name = names.pop(chunk.anchor, "")
+            if not name and taken >= most:
                 continue
-            ranked.append((taken, chunk_id, f"{info.title}. {chunk.heading}. {prose or info.description}"))
-            taken += 1
-            if taken == most_on_a_page or number in pack.traits.link_lists:
-                break
+            prose = _prose(chunk, pack)
+            if name:
+                ranked.append((min(taken, 1 if prose else 3), chunk_id, f"{_in_words(name)}. {prose}"))
+                taken = max(taken, 1)
+            elif prose or not taken:
+                ranked.append((taken, chunk_id, f"{info.title}. {chunk.heading}. {prose or info.description}"))
+                taken += 1
     return dict(sorted((chunk_id, text) for _, chunk_id, text in sorted(ranked)[:MAX_VECTORS]))
+
+
+def _in_words(name: str) -> str:
+    """The last two parts of a dotted name as words, which the model reads far better than an identifier."""
+    return " ".join(identifier_words(" ".join(name.split(".")[-2:])))
 
 
 def _current_pages(pack: Pack) -> list[tuple[int, PageInfo]]:
