@@ -9,6 +9,7 @@ from docshelf_core.formats.markdown.document import Document, Heading, Span
 from docshelf_core.formats.markdown.fences import opening_fence, split_at_fences
 
 CHUNK_CHARS = 1200
+_SHORTEST_CUT = CHUNK_CHARS // 3
 
 Trail = tuple[Heading, ...]
 
@@ -24,6 +25,16 @@ class Chunk(NamedTuple):
     @property
     def starts_in_code(self) -> bool:
         return bool(self.opening) and not self.opening.startswith("|")
+
+    @property
+    def starts_section(self) -> bool:
+        """Whether it is sure to be the first chunk under its heading. Others may be too."""
+        return self.text.startswith("#") and not self.opening
+
+    @property
+    def ends_section(self) -> bool:
+        """Whether it is too short to have been cut, and so is sure to be the last."""
+        return len(self.text) < _SHORTEST_CUT
 
     def prose_and_code(self) -> tuple[str, str]:
         stretches = list(split_at_fences(self.text, opening_fence(self.opening)))
@@ -82,7 +93,7 @@ def _by_owner(document: Document, trail: Trail, span: Span) -> Iterator[tuple[Tr
 
 def _cut(text: str, start: int, fences: "_Fences") -> int:
     """The best place to end a chunk: between blocks, else between lines, sentences or words."""
-    earliest, latest = start + CHUNK_CHARS // 3, start + CHUNK_CHARS
+    earliest, latest = start + _SHORTEST_CUT, start + CHUNK_CHARS
     fence = fences.around(latest)
     if fence and fence.start > earliest:
         return fence.start

@@ -1,6 +1,6 @@
 """Choosing the part of a section to quote when all of it does not fit."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from docshelf_core.search.blocks import Block, grouped
@@ -28,36 +28,44 @@ class Size(NamedTuple):
 
     usual: int
     most: int
+    may_cut_code: bool = True
+
+    def within(self, space: int) -> "Size":
+        return Size(min(self.usual, space), min(self.most, space), self.may_cut_code)
 
 
 def joined(blocks: Sequence[Block]) -> str:
     return "\n".join([block.text for block in blocks])
 
 
-def best_part(section: Section, fragments: Fragments, size: Size, quoted: Collection[str]) -> list[Block]:
+def best_part(section: Section, fragments: Fragments, size: Size, quoted: set[str]) -> list[Block]:
     """The blocks that hold the most of the query, with marks where text is left out. Without fragments, the first.
 
     It gives nothing if the best of the section is `quoted` already.
     """
-    groups = grouped(section.blocks)
-    texts = [joined(group) for group in groups]
-    lengths = [len(text) + 1 for text in texts]
-    is_new = [any(block.kind != "heading" and block.text not in quoted for block in group) for group in groups]
-    if not any(is_new):
+    is_all_there = not (section.starts_inside or section.ends_inside)
+    texts = [block.text for block in section.blocks if block.kind != "heading"]
+    if not texts:
         return []
-    if sum(lengths) <= size.usual and all(is_new):
-        best, run = 0, slice(0, len(groups))
-    else:
-        best, run = _best_run(groups, texts, section.ranked, fragments, is_new, size.usual - 2 * len(GAP) - 2)
+    if is_all_there and len(joined(section.blocks)) <= size.usual and quoted.isdisjoint(texts):
+        return section.blocks
+    groups = grouped(section.blocks)
+    is_new = [not quoted.issuperset([each.text for each in group if each.kind != "heading"]) for group in groups]
+    best, run = _best_run(groups, section.ranked, fragments, is_new, size.usual - 2 * len(GAP) - 2)
     if not is_new[best]:
         return []
     blocks = [block for group in groups[run] for block in group]
     starts_cut = section.starts_inside and run.start == 0
     ends_cut = section.ends_inside and run.stop == len(groups)
-    if starts_cut and blocks[0].kind == "code":
-        blocks[0] = _cut(blocks[0], fragments, len(blocks[0].text), lacks_start=True)
-    if ends_cut and blocks[-1].kind == "code":
-        blocks[-1] = _cut(blocks[-1], fragments, len(blocks[-1].text), lacks_end=True)
+    code_lacks_start = starts_cut and blocks[0].kind == "code"
+    code_lacks_end = ends_cut and blocks[-1].kind == "code"
+    is_too_long = len(joined(blocks)) + 2 * len(GAP) + 2 > size.most and any(each.kind == "code" for each in blocks)
+    if not size.may_cut_code and (code_lacks_start or code_lacks_end or is_too_long):
+        return []
+    if code_lacks_start:
+        blocks[0] = _with_gap(blocks[0], at_start=True)
+    if code_lacks_end:
+        blocks[-1] = _with_gap(blocks[-1], at_start=False)
     before = _table_header(groups, run.start)
     if run.start or starts_cut:
         before.append(_GAP_BLOCK)
@@ -66,11 +74,12 @@ def best_part(section: Section, fragments: Fragments, size: Size, quoted: Collec
 
 
 def _best_run(
-    groups: list[list[Block]], texts: list[str], ranked: range, fragments: Fragments, is_new: list[bool], size: int
+    groups: list[list[Block]], ranked: range, fragments: Fragments, is_new: list[bool], size: int
 ) -> tuple[int, slice]:
     """Of the runs around the groups that match best, the one that holds the most of the query, and its group."""
+    texts = list(map(joined, groups))
     lengths = [len(text) + 1 if new else size + 1 for text, new in zip(texts, is_new, strict=True)]
-    if not fragments:
+    if not fragments or len(groups) == 1:
         return 0, _around(0, lengths, size)
     texts = list(map(folded, texts))
     ends = [group[0].start for group in groups[1:]] + [ranked.stop]
@@ -121,22 +130,38 @@ def _fitted(blocks: list[Block], fragments: Fragments, size: Size) -> list[Block
     return blocks
 
 
-def _cut(block: Block, fragments: Fragments, size: int, *, lacks_start: bool = False, lacks_end: bool = False) -> Block:
+def _with_gap(code: Block, *, at_start: bool) -> Block:
+    """Code that goes on outside the text that was read."""
+    opening, *lines, closing = code.text.removesuffix(f"\n{CUT_CODE}").split("\n")
+    lines = [GAP, *lines] if at_start else [*lines, GAP]
+    return code._replace(text="\n".join([opening, *lines, closing, CUT_CODE]), is_cut=True)
+
+
+def _cut(block: Block, fragments: Fragments, size: int) -> Block:
     """The lines of a block around the one that matches best. Code stays fenced, and says that it is cut."""
     lines = block.text.removesuffix(f"\n{CUT_CODE}").split("\n")
     opening, closing = [], []
     if block.kind == "code":
         opening, lines, closing = lines[:1], lines[1:-1], [lines[-1], CUT_CODE]
-    if not (lacks_start or lacks_end):
-        size -= len("\n".join([*opening, GAP, GAP, *closing])) + 1
-    worth = [weight_in(line, fragments) for line in folded("\n".join(lines)).split("\n")]
-    run = _around(worth.index(max(worth)), [len(line) + 1 for line in lines], size)
+    size -= len("\n".join([*opening, GAP, GAP, *closing])) + 1
+    run = _around(_best_line(lines, fragments), [len(line) + 1 for line in lines], size)
     kept = [_cut_line(line, fragments, size) for line in lines[run]]
-    if run.start or lacks_start:
+    if run.start and kept[0] != GAP:
         kept.insert(0, GAP)
-    if run.stop < len(lines) or lacks_end:
+    if run.stop < len(lines) and kept[-1] != GAP:
         kept.append(GAP)
     return block._replace(text="\n".join([*opening, *kept, *closing]), is_cut=True)
+
+
+def _best_line(lines: list[str], fragments: Fragments) -> int:
+    text = folded("\n".join(lines))
+    worth = [0.0] * len(lines)
+    texts = text.split("\n")
+    for fragment, weight in fragments.items():
+        if fragment in text:
+            for position in [position for position, line in enumerate(texts) if fragment in line]:
+                worth[position] += weight
+    return worth.index(max(worth))
 
 
 def _cut_line(line: str, fragments: Fragments, size: int) -> str:

@@ -22,7 +22,7 @@ LATER_CHUNK = 0.95  # What a page's further chunks are worth, beside other pages
 WEAKEST = 0.5  # A further chunk must fit at least this well, beside its page's best.
 _CHUNKS_A_PAGE = 3
 _SMALLEST_SHARE = 700  # In a small room, one useful passage is better than several scraps.
-_SMALLEST_PASSAGE = 250
+_SMALLEST_PASSAGE, _SMALLEST_FIRST_PASSAGE = 250, 40
 _INTRODUCTION_CHARS = 350  # A shorter section only introduces its subsections, so the first of them comes too.
 
 
@@ -32,8 +32,8 @@ class Passage(NamedTuple):
     hit: Hit
     heading: str  # The headings above it, joined by " › ".
     anchor: str
-    text: str
-    is_cut: bool
+    text: str = ""
+    is_cut: bool = False
 
 
 @dataclass(frozen=True)
@@ -47,43 +47,71 @@ class Room:
 
 def quote(ranking: Ranking, hits: list[Hit], room: Room) -> list[Passage]:
     """The best sections of these pages, in the pages' order. A page that is well ahead gives several."""
-    passages: list[Passage] = []
-    quoted: set[str] = set()  # The blocks so far, so that nothing is said twice.
-    left = room.characters
+    quoter = _Quoter(ranking.fragments, room)
     for hit, chunk_id in _candidates(hits, room.passages):
-        if len(passages) == room.passages or (passages and left < 2 * _SMALLEST_PASSAGE):
+        if quoter.is_full():
             break
-        usual, most = (max(_SMALLEST_SHARE, int(share * room.characters)) for share in _shares(passages))
-        first, section = _section(hit, chunk_id, most)
-        fragments = _placing_fragments(ranking.fragments, hit, first) if chunk_id is not None else {}
-        passage = Passage(hit, first.heading, first.anchor, "", is_cut=False)
-        space = left - room.cost(passage)
-        while space >= (_SMALLEST_PASSAGE if passages else 40):
-            blocks = best_part(section, fragments, Size(min(usual, space), min(most, space)), quoted)
-            passage = passage._replace(text=joined(blocks), is_cut=any(block.is_cut for block in blocks))
-            excess = room.cost(passage) - left
-            if excess > 0:  # Quote marks and escapes take room too.
-                space = min(space, len(passage.text)) - excess
-                continue
-            if blocks and not (passages and _is_needless_scrap(blocks, ranking.fragments, quoted)):
-                passages.append(passage)
-                quoted.update(block.text for block in blocks)
-                left -= room.cost(passage)
-            break
+        quoter.add(hit, chunk_id)
     places = {id(hit): place for place, hit in enumerate(hits)}
-    return sorted(passages, key=lambda passage: places[id(passage.hit)])
+    return sorted(quoter.passages, key=lambda passage: places[id(passage.hit)])
 
 
-def _is_needless_scrap(blocks: list[Block], fragments: Fragments, quoted: set[str]) -> bool:
-    """Part of a block of code is worth its room only for a word of the query that nothing quoted so far has."""
-    if not any(block.is_cut and block.kind == "code" for block in blocks):
-        return False
-    text, earlier = folded(joined(blocks)), folded("\n".join(quoted))
-    return not any(fragment in text and fragment not in earlier for fragment in fragments)
+class _Quoter:
+    """Gathers passages until the room is used up, and says nothing twice."""
 
+    def __init__(self, fragments: Fragments, room: Room) -> None:
+        self.passages: list[Passage] = []
+        self._fragments, self._room = fragments, room
+        self._left = room.characters
+        self._blocks: set[str] = set()
+        self._whole_sections: set[tuple[int, str]] = set()  # By the hit's identity and the anchor.
+        self._unseen = list(fragments)  # Those that no passage has yet.
 
-def _shares(earlier: list[Passage]) -> tuple[float, float]:
-    return LATER_SHARES if earlier else FIRST_SHARES
+    def is_full(self) -> bool:
+        if not self.passages:
+            return False
+        return len(self.passages) == self._room.passages or self._left < 2 * _SMALLEST_PASSAGE
+
+    def add(self, hit: Hit, chunk_id: int | None) -> None:
+        """Quote around a chunk, or without one, from the start of the hit's symbol."""
+        shares = LATER_SHARES if self.passages else FIRST_SHARES
+        usual, most = (max(_SMALLEST_SHARE, int(share * self._room.characters)) for share in shares)
+        if chunk_id is None:
+            chunk, section = _symbol_entry(hit, most)
+            self._add_part(Passage(hit, chunk.heading, chunk.anchor), section, {}, Size(usual, most))
+            return
+        chunk = hit.indexed.pack.chunk(chunk_id)
+        if (id(hit), chunk.anchor) in self._whole_sections:
+            return
+        # Part of a long block of code is worth its room only for a word of the query that nothing quoted has.
+        text = folded(chunk.text)
+        may_cut_code = not self.passages or any(fragment in text for fragment in self._unseen)
+        section = _section(hit.indexed.pack, chunk_id, chunk, most if may_cut_code else usual)
+        fragments = _placing_fragments(self._fragments, hit, chunk)
+        self._add_part(Passage(hit, chunk.heading, chunk.anchor), section, fragments, Size(usual, most, may_cut_code))
+
+    def _add_part(self, passage: Passage, section: Section, fragments: Fragments, size: Size) -> None:
+        space = self._left
+        while space >= (_SMALLEST_PASSAGE if self.passages else _SMALLEST_FIRST_PASSAGE):
+            blocks = best_part(section, fragments, size.within(space), self._blocks)
+            if not blocks:
+                return
+            passage = passage._replace(text=joined(blocks), is_cut=any(block.is_cut for block in blocks))
+            excess = self._room.cost(passage) - self._left
+            if excess <= 0:
+                self._keep(passage, blocks)
+                self._left = -excess
+                return
+            space = min(space, len(passage.text)) - excess  # Its address and its quote marks take room too.
+
+    def _keep(self, passage: Passage, blocks: list[Block]) -> None:
+        self.passages.append(passage)
+        self._blocks.update([block.text for block in blocks])
+        if not passage.is_cut:
+            self._whole_sections.add((id(passage.hit), passage.anchor))
+        if self._unseen:
+            text = folded(passage.text)
+            self._unseen = [fragment for fragment in self._unseen if fragment not in text]
 
 
 def _candidates(hits: list[Hit], count: int) -> Iterator[tuple[Hit, int | None]]:
@@ -110,12 +138,8 @@ def _placing_fragments(fragments: Fragments, hit: Hit, chunk: Chunk) -> Fragment
     return {fragment: weight / 3 if fragment in above else weight for fragment, weight in fragments.items()}
 
 
-def _section(hit: Hit, chunk_id: int | None, reach: int) -> tuple[Chunk, Section]:
+def _section(pack: Pack, chunk_id: int, chunk: Chunk, reach: int) -> Section:
     """A chunk, and as much of its section as lies within reach on either side."""
-    if chunk_id is None:
-        return _symbol_entry(hit, reach)
-    pack = hit.indexed.pack
-    chunk = pack.chunk(chunk_id)
     before, starts_inside = _neighbours(pack, chunk_id, chunk, -1, reach)
     after, ends_inside = _neighbours(pack, chunk_id, chunk, 1, reach)
     if not before and not after and len(chunk.text) < _INTRODUCTION_CHARS:
@@ -132,21 +156,23 @@ def _section(hit: Hit, chunk_id: int | None, reach: int) -> tuple[Chunk, Section
         texts[0] = f"{first.opening}\n{texts[0]}"
     start = sum(map(len, texts[: len(before)]))
     blocks = _without_title(blocks_of("".join(texts), opening_fence(first.opening)))
-    return chunk, Section(blocks, range(start, start + len(texts[len(before)])), starts_inside, ends_inside)
+    return Section(blocks, range(start, start + len(texts[len(before)])), starts_inside, ends_inside)
 
 
 def _neighbours(pack: Pack, chunk_id: int, chunk: Chunk, step: int, reach: int) -> tuple[list[Chunk], bool]:
     """The section's chunks on one side, nearest first, and whether it has more that are out of reach."""
     found: list[Chunk] = []
-    while True:
+    last = chunk
+    while not (last.starts_section if step < 0 else last.ends_section):
         chunk_id += step
-        neighbour = pack.chunk(chunk_id)
-        if not neighbour.text or neighbour[:2] != chunk[:2]:
-            return found, False
+        last = pack.chunk(chunk_id)
+        if not last.text or (last.anchor, last.heading) != (chunk.anchor, chunk.heading):
+            break
         if reach <= 0:
             return found, True
-        found.append(neighbour)
-        reach -= len(neighbour.text)
+        found.append(last)
+        reach -= len(last.text)
+    return found, False
 
 
 def _symbol_entry(hit: Hit, reach: int) -> tuple[Chunk, Section]:

@@ -90,7 +90,7 @@ def search(shelf: SourceAccess, query: str, names: Sequence[str], limit: int) ->
     routed = route(query, candidates, opened.indexed_sources)
     _require_platform(routed, opened)
     searched = shelf.with_vectors(routed.searched)
-    ranking = _rank(shelf, routed, searched, limit)
+    ranking = _rank(shelf, query, routed, searched, limit)
     failures = [failure for failure in opened.failures if failure.source not in routed.platforms.others]
     is_named = bool(names or routed.is_chosen or routed.platforms.named)
     found = Search(shelf, query, sources, routed, ranking, searched, failures, is_named)
@@ -131,12 +131,12 @@ def _require_platform(routed: Route, opened: Opened) -> None:
             raise SourceError(message + "This is an outage, not a gap in the docs.", failure.kind)
 
 
-def _rank(shelf: SourceAccess, routed: Route, searched: list[IndexedSource], limit: int) -> Ranking:
+def _rank(shelf: SourceAccess, query: str, routed: Route, searched: list[IndexedSource], limit: int) -> Ranking:
     """A word that may be a name is tried both ways: as the name of the preferred sources, and as a word of the rest."""
     if not routed.preferred:
-        return rank(searched, routed.topic, limit, shelf.semantic, routed.favoured)
+        return rank(searched, routed.topic, limit, shelf.semantic, routed.favoured, query)
     preferred = [indexed for indexed in searched if indexed.source.id in routed.preferred]
-    as_name = rank(preferred, routed.preferred_topic, limit, shelf.semantic)
+    as_name = rank(preferred, routed.preferred_topic, limit, shelf.semantic, original=query)
     as_word = rank(searched, routed.topic, limit, shelf.semantic, routed.favoured)
     rivals = [hit for hit in as_word.hits if hit.indexed.source.id not in routed.preferred]
     if not as_name.hits or (as_name.seems_absent and not as_word.seems_absent):

@@ -59,8 +59,8 @@ def content_words(text: str) -> list[Unit]:
     return [unit for unit in every if unit.spelling not in STOP_WORDS] or every
 
 
-def parse_query(text: str, index: WordIndex, languages: Collection[str] = ()) -> Query:
-    """`languages` are those of the pages, besides English."""
+def parse_query(text: str, index: WordIndex, languages: Collection[str] = (), original: str = "") -> Query:
+    """`languages` are those of the pages, besides English. `original` is the text before names were taken out of it."""
     focus, background = split_query(_REQUEST.sub("", text))
     words = content_words(focus)[:MAX_WORDS]
     forms = {word.term: other_forms(word.spelling, languages, index) for word in words}
@@ -80,7 +80,7 @@ def parse_query(text: str, index: WordIndex, languages: Collection[str] = ()) ->
     signs = _signs(focus, index)
     if signs:
         words = [word for word in words if word.spelling not in STOP_WORDS]
-    phrases = _phrases(focus, words)
+    phrases = _phrases(focus, words, "" if background else original)
     words += signs
     told = _rarest_words(background, MAX_WORDS // 2 if words else MAX_WORDS, index)
     words = words or told
@@ -133,13 +133,15 @@ def _rarest_words(text: str, count: int, index: WordIndex) -> list[Unit]:
     return [words[term] for term in known[:count]]
 
 
-def _phrases(text: str, words: list[Unit]) -> dict[tuple[str, ...], float]:
+def _phrases(text: str, words: list[Unit], original: str) -> dict[tuple[str, ...], float]:
     """Runs of terms as the index holds them, where an identifier's parts follow it.
 
     An error message is also tried clause by clause, since the values that it quotes are the caller's own.
     """
     phrases = {(first.term, *first.parts, second.term): PAIR_WEIGHT for first, second in pairwise(words)}
-    quotes = [units(clause) for clause in dict.fromkeys([text, *_CLAUSE_END.split(text)])]
+    quotes = [units(clause) for clause in dict.fromkeys([text, original or text, *_CLAUSE_END.split(text)])]
     for quote in [quote for quote in quotes if len(quote) in _QUOTE_WORDS][:_MOST_QUOTES]:
-        phrases[tuple(term for unit in quote for term in (unit.term, *unit.parts))] = QUOTE_WEIGHT
+        phrases[tuple(term for unit in quote for term in (unit.term, *unit.parts))] = (
+            QUOTE_WEIGHT * len(quote) / _QUOTE_WORDS.start
+        )
     return phrases

@@ -84,10 +84,15 @@ def rank(
     limit: int,
     semantic: SemanticSearch | None = None,
     favoured: Collection[str] = (),
+    original: str = "",
 ) -> Ranking:
-    """The best pages for a query. Without `semantic`, by words alone. `favoured` are ids of sources."""
+    """The best pages for a query. Without `semantic`, by words alone. `favoured` are ids of sources.
+
+    `original` is the query before names were taken out of it, which a page may have word for word.
+    """
     index = WordIndex([indexed.pack for indexed in indexed_sources])
-    query = parse_query(text, index, {name for indexed in indexed_sources for name in indexed.pack.traits.languages})
+    languages = {name for indexed in indexed_sources for name in indexed.pack.traits.languages}
+    query = parse_query(text, index, languages, original)
     rarity = index.rarities(query.weights)
     terms = {term for word in query.words for term in (word.term, *word.parts)}
     weights = {term: rarity[term] * weight for term, weight in query.weights.items() if term in terms}
