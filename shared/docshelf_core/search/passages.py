@@ -125,7 +125,7 @@ def _candidates(hits: list[Hit], count: int) -> Iterator[tuple[Hit, int | None]]
         fits = hit.chunks or {hit.number << PAGE_SHIFT: 0.0}
         best = sorted(fits, key=fits.__getitem__, reverse=True)[: max(_CHUNKS_A_PAGE, count // 3)]
         for turn, chunk_id in enumerate(best):
-            fit = fits[chunk_id] / fits[best[0]] if hit.chunks else WEAKEST
+            fit = fits[chunk_id] / fits[best[0]] if fits[best[0]] else WEAKEST
             if fit >= WEAKEST:
                 scored.append((-hit.score * fit * LATER_CHUNK**turn, place, chunk_id))
     for _, place, chunk_id in sorted(scored):

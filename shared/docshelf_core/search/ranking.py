@@ -13,6 +13,7 @@ from docshelf_core.search.coverage import Fragments, coverage, fragments_of
 from docshelf_core.search.exact_names import exact_entries
 from docshelf_core.search.likeness import Similar
 from docshelf_core.search.query import Query, parse_query
+from docshelf_core.search.reference import entry_scores
 from docshelf_core.search.semantic import SemanticSearch
 from docshelf_core.search.word_index import Scored, WordIndex
 from docshelf_core.sources.base import PageInfo, Symbol
@@ -20,12 +21,14 @@ from docshelf_core.sources.base import PageInfo, Symbol
 CHUNK_SHARE = 0.5  # Of a page's score by words. The rest is that of its whole text.
 LITTLE, MOST = 0.5, 0.8  # Shares of a query's weight that its best chunk may hold.
 DECISIVE = 0.8  # The words have chosen a page when the runner-up scores under this share of the best.
-SENTENCE = 5  # In words.
+SENTENCE = 4  # In words.
 UNKNOWN = 0.35  # A query with this share of its weight in names that no page has is about something else.
 MODEL_SHARES = (0.4, 0.75)  # The less of the query the best chunk holds, the nearer the model's share is to the second.
+WIDE_MODEL_SHARES = (0.5, 0.8)  # Among many sources, words more often match by chance.
 MODEL_IN_CHUNKS = 0.3
-SOURCE_SHARE = 0.2  # So much of a page's score depends on how good its source's best pages are.
-SUPPORTING_PAGES = 6
+SOURCE_SHARE = 0.25  # So much of a page's score depends on how good its source's best pages are.
+SUPPORTING_PAGES = 8  # So many of a source's pages count, if they are among the best of all.
+SUPPORT_DEPTH = 24
 NEAR = 0.39  # The similarity of a chunk that is on the query's topic.
 FAR = 0.3  # Below this, a page is not worth showing on similarity alone.
 
@@ -104,12 +107,11 @@ def rank(
     unknown = sum(rarity[term] for term in query.unknown_names) / (sum(rarity[word.term] for word in query.words) or 1)
     entries = _entries(indexed_sources, hits, text, query)
     nearest = None
-    if semantic and not entries and unknown < UNKNOWN and _in_doubt(query, ranking.covered, leaders):
-        similar = semantic.similar(indexed_sources, query.text, list(hits))
-        ranking.lacked_vectors = any(map(semantic.is_due, indexed_sources))
+    if not entries and unknown < UNKNOWN and _in_doubt(query, ranking.covered, leaders):
+        similar = semantic.similar(indexed_sources, query.text, list(hits)) if semantic else {}
+        ranking.lacked_vectors = bool(semantic and any(map(semantic.is_due, indexed_sources)))
         nearest = max((each.nearest for each in similar.values()), default=None)
-        if nearest is not None and (hits or nearest >= FAR):
-            _fuse(hits, indexed_sources, similar, ranking.covered)
+        _fuse(hits, indexed_sources, similar if hits or (nearest or 0) >= FAR else {}, ranking.covered)
 
     for hit in hits.values():
         hit.score *= _weight_of_kind(hit, query, favoured)
@@ -194,22 +196,38 @@ def _in_doubt(query: Query, covered: float, leaders: list[Hit]) -> bool:
     """The best chunk lacks much of the query; or several pages match alike, and it lacks some or is a sentence."""
     is_close = len(leaders) > 1 and leaders[1].score > DECISIVE * leaders[0].score
     is_loose = covered < MOST or len(query.text.split()) >= SENTENCE
-    return query.is_english_prose and (covered < LITTLE or (is_close and is_loose))
+    # In an API reference, some bare signature often has most of the words by chance.
+    is_reference = bool(leaders and leaders[0].indexed.pack.symbols)
+    return query.is_english_prose and (covered < (MOST if is_reference else LITTLE) or (is_close and is_loose))
 
 
 def _fuse(hits: Hits, indexed_sources: Sequence[IndexedSource], similar: Similar, covered: float) -> None:
     """Mix each page's similarity into its score, and add the pages that only the model found."""
-    least, most = MODEL_SHARES
+    least, most = MODEL_SHARES if len(indexed_sources) <= _FEW_SOURCES else WIDE_MODEL_SHARES
     share = min(most, max(least, 0.9 - covered))
     floor = 0.8 * min(hit.score for hit in hits.values()) if len(hits) >= _CANDIDATES else 0
-    for key, (similarity, _, chunk_id) in similar.items():
-        if key not in hits:
-            hits[key] = Hit(indexed_sources[key[0]], key[1], floor)
-        hit = hits[key]
-        hit.score = (1 - share) * hit.score + share * similarity
-        if chunk_id is not None:
-            best = max(hit.chunks.values(), default=1)
-            hit.chunks[chunk_id] = hit.chunks.get(chunk_id, 0.7 * best) + MODEL_IN_CHUNKS * best
+    chunk_floor = 0.8 * min((fit for hit in hits.values() for fit in hit.chunks.values()), default=0)
+    for position, number in similar:
+        if (position, number) not in hits:
+            hits[position, number] = Hit(indexed_sources[position], number, floor)
+    for key, hit in hits.items():
+        likeness = similar.get(key)
+        if hit.indexed.pack.symbols:
+            _score_entries(hit, chunk_floor, likeness.chunks() if likeness else {})
+        elif likeness:
+            hit.score = (1 - share) * hit.score + share * likeness.scaled
+            if likeness.chunk is not None:
+                best = max(hit.chunks.values(), default=1)
+                hit.chunks[likeness.chunk] = hit.chunks.get(likeness.chunk, 0.7 * best) + MODEL_IN_CHUNKS * best
+
+
+def _score_entries(hit: Hit, chunk_floor: float, by_model: dict[int, float]) -> None:
+    """In an API reference, a page is as good as its best entry."""
+    page_part = max(0, hit.score - CHUNK_SHARE * max(hit.chunks.values(), default=chunk_floor))
+    fits = hit.chunks or {hit.number << PAGE_SHIFT: chunk_floor}
+    by_words = {chunk_id: page_part + CHUNK_SHARE * fit for chunk_id, fit in fits.items()}
+    hit.chunks = entry_scores(hit.indexed.pack, hit.number, by_words, page_part + CHUNK_SHARE * chunk_floor, by_model)
+    hit.score = max(hit.chunks.values())
 
 
 def _weight_of_kind(hit: Hit, query: Query, favoured: Collection[str]) -> float:
@@ -229,13 +247,14 @@ def _weight_of_kind(hit: Hit, query: Query, favoured: Collection[str]) -> float:
 
 def _weigh_sources(hits: Hits) -> None:
     """A source with several good pages on a topic is more likely the one meant than a source with a single match."""
-    scores: dict[int, list[float]] = defaultdict(list)
-    for (position, _), hit in hits.items():
-        scores[position].append(hit.score)
-    support = {position: sum(sorted(own, reverse=True)[:SUPPORTING_PAGES]) for position, own in scores.items()}
+    scores: dict[int, dict[str, float]] = defaultdict(dict)  # By position and title, so that copies count once.
+    for (position, _), hit in sorted(hits.items(), key=lambda item: -item[1].score)[:SUPPORT_DEPTH]:
+        if len(scores[position]) < SUPPORTING_PAGES:
+            scores[position].setdefault(hit.info.title, hit.score)
+    support = {position: sum(own.values()) for position, own in scores.items()}
     most = max(support.values(), default=0) or 1
     for (position, _), hit in hits.items():
-        hit.score *= 1 - SOURCE_SHARE * (1 - support[position] / most)
+        hit.score *= 1 - SOURCE_SHARE * (1 - support.get(position, 0) / most)
 
 
 def _diversified(hits: list[Hit], limit: int) -> list[Hit]:

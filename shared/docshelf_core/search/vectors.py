@@ -5,6 +5,7 @@ A vector's id is its chunk's id. In a merged pack, the bits above that say which
 
 import json
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,6 +20,7 @@ WHOLE_PAGE = (1 << PAGE_SHIFT) - 1  # In place of a chunk's place on its page, f
 MEMBER_SHIFT = 48
 MEMBERS_FILE = "members.json"
 _NEAREST_PAGES = 15
+_FEW_SOURCES = 2
 
 Vector = NDArray[np.float32]
 
@@ -42,14 +44,21 @@ class Vectors:
         if (folder / MEMBERS_FILE).exists():
             self.members = json.loads((folder / MEMBERS_FILE).read_bytes())
 
-    def nearest_chunk(self, row: int, query: Vector) -> tuple[float, int | None]:
-        start = self._bounds[row]
-        scores = self.chunks[start : self._bounds[row + 1]].dot(query)
-        best = scores.argmax()
-        cosine, chunk_id = scores.item(best) / SCALE, self._ids.item(start + best) % (1 << MEMBER_SHIFT)
-        if chunk_id & WHOLE_PAGE == WHOLE_PAGE:
-            return cosine, None
-        return cosine, chunk_id
+    def cosines(self, row: int, query: Vector) -> Vector:
+        """Those of a page's vectors, multiplied by SCALE."""
+        scores: Vector = self.chunks[self._bounds[row] : self._bounds[row + 1]].dot(query)
+        return scores
+
+    def chunk_id(self, row: int, place: int) -> int | None:
+        """The chunk of a page's vector, or None for a vector of the whole page."""
+        chunk_id: int = self._ids.item(self._bounds[row] + place) % (1 << MEMBER_SHIFT)
+        return None if chunk_id & WHOLE_PAGE == WHOLE_PAGE else chunk_id
+
+    def rows_with_nearest_chunks(self, query: Vector) -> list[int]:
+        """This compares every chunk, so it finds the one that a long page's mean hides."""
+        nearest = np.maximum.reduceat(self.chunks.dot(query), self._bounds[:-1])
+        rows: list[int] = np.argsort(nearest)[-_NEAREST_PAGES:].tolist()
+        return rows
 
 
 class SearchedVectors(NamedTuple):
@@ -65,21 +74,54 @@ class SearchedVectors(NamedTuple):
 
 
 def similarities(searched: Sequence[SearchedVectors], query: Vector, candidates: Sequence[tuple[int, int]]) -> Similar:
-    """Half a page's mean vector and half its nearest chunk. Chunks are compared only for pages that may be listed."""
+    """Half a page's mean vector and half its nearest chunk.
+
+    Among many sources, chunks are compared only for the candidates and for the pages with the nearest means.
+    """
     by_mean = [each.vectors.pages.dot(query) for each in searched]
     searched_rows = [each.rows() for each in searched]
     every = np.concatenate([scores[rows] for scores, rows in zip(by_mean, searched_rows, strict=True)])
     least, mean = -1.0, 0.0
     if len(every) > _NEAREST_PAGES:
         least, mean = np.partition(every, -_NEAREST_PAGES)[-_NEAREST_PAGES], float(every.mean())
+    is_narrow = sum(len(each.positions) for each in searched) <= _FEW_SOURCES
     found = {}
     for (vectors, positions), scores, rows in zip(searched, by_mean, searched_rows, strict=True):
         members = {position: member for member, position in positions.items()}
         pages = [(members[position], number) for position, number in candidates if position in members]
         wanted = {vectors.rows[page] for page in pages if page in vectors.rows}
-        for row in sorted(wanted.union(rows[scores[rows] >= least].tolist())):
+        wanted.update(rows[scores[rows] >= least].tolist())
+        if is_narrow:
+            wanted.update(vectors.rows_with_nearest_chunks(query))
+        for row in sorted(wanted):
             member, number = vectors.row_pages[row]
-            cosine, chunk_id = vectors.nearest_chunk(row, query)
-            found[positions[member], number] = Likeness((scores.item(row) + cosine) / 2, cosine, chunk_id)
-    spread = max(max(each.scaled for each in found.values()) - mean, 1e-6)
-    return {key: each._replace(scaled=max(0, (each.scaled - mean) / spread)) for key, each in found.items()}
+            cosines = vectors.cosines(row, query)
+            place = int(cosines.argmax())
+            cosine = cosines.item(place) / SCALE
+            found[positions[member], number] = _Page((scores.item(row) + cosine) / 2, cosine, place, vectors, row)
+    page_spread = max(max(page.score for page in found.values()) - mean, 1e-6)
+    chunk_spread = max(max(page.cosine for page in found.values()) - mean, 1e-6)
+
+    def chunks_of(page: _Page) -> dict[int, float]:
+        scaled = ((page.vectors.cosines(page.row, query) / SCALE - mean) / chunk_spread).clip(0).tolist()
+        ids = [page.vectors.chunk_id(page.row, place) for place in range(len(scaled))]
+        first = (page.vectors.row_pages[page.row][1]) << PAGE_SHIFT
+        return {first if chunk_id is None else chunk_id: score for chunk_id, score in zip(ids, scaled, strict=True)}
+
+    return {
+        key: Likeness(
+            max(0, (page.score - mean) / page_spread),
+            page.cosine,
+            page.vectors.chunk_id(page.row, page.place),
+            partial(chunks_of, page),
+        )
+        for key, page in found.items()
+    }
+
+
+class _Page(NamedTuple):
+    score: float
+    cosine: float  # Of its nearest vector.
+    place: int  # Of that vector, among the page's.
+    vectors: Vectors
+    row: int
