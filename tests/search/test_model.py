@@ -68,9 +68,9 @@ def test_only_changed_chunks_are_embedded_again(with_model, monkeypatch):
 def test_a_lone_identifier_loads_no_heavy_library(with_model):
     embed(Docshelf("docs"))
     script = (
-        "import sys; from docshelf.building import open_library; from docshelf.tools.search_docs import TOOL\n"
-        "library = open_library(['docs'])\n"
-        "assert 'dark ones' in TOOL.call(library, {'query': 'setNightTheme'}, library.job(20)).text\n"
+        "import sys; from docshelf.building import open_runtime; from docshelf.tools.search_docs import TOOL\n"
+        "runtime = open_runtime(['docs'])\n"
+        "assert 'dark ones' in TOOL.call(runtime, {'query': 'setNightTheme'}, runtime.job(20)).text\n"
         "print({'onnxruntime', 'numpy', 'httpx', 'boto3', 'fastapi', 'mcp'} & set(sys.modules))"
     )
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "set()\n"
