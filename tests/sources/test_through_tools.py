@@ -1,5 +1,7 @@
 """What the tools print about a source's pages is true, and can be passed back."""
 
+import pytest
+
 from tests.harness import Docshelf, write_folder
 from tests.sources.reading import index
 
@@ -56,3 +58,20 @@ def test_a_removed_page_never_reads_as_current(origin, monkeypatch):
         assert "stale copy of site" not in found
         assert ("b.md answered HTTP 404" in found) == still_listed
         assert "now answers HTTP 404" in Docshelf(source).ok("read_doc", url="/b").text
+
+
+@pytest.mark.parametrize("notice", ["Wartungsarbeiten", "# Maintenance\n\nWe are upgrading.", '[{"error": "limit"}]'])
+def test_a_notice_does_not_stand_in_for_a_page_that_was_never_read(origin, notice):
+    docshelf = Docshelf(origin.publish({"ferry": "# Ferry\n\nThe ferry carries one goat at dawn.\n"}))
+    docshelf.ok("search_docs", query="ferry")
+    origin.files["/ferry.md"] = notice
+    assert "one goat" in docshelf.ok("read_doc", url="ferry").text
+    assert "one goat" in docshelf.ok("search_docs", query="ferry").text
+    assert "no change seen" in docshelf.ok("get_changes").text
+
+
+def test_an_edit_to_a_short_page_without_a_title_is_no_notice(origin):
+    docshelf = Docshelf(origin.publish({"ferry": "# Ferry\n\nThe ferry carries one goat at dawn.\n"}))
+    docshelf.ok("search_docs", query="ferry")
+    origin.files["/ferry.md"] = "The ferry carries two llamas at dawn.\n"
+    assert "two llamas" in docshelf.ok("read_doc", url="ferry").text

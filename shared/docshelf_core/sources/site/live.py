@@ -9,6 +9,7 @@ from docshelf_core.bounded_cache import BoundedCache
 from docshelf_core.errors import AccessDenied, BadInput, OutOfTime, SourceError, one_line
 from docshelf_core.fetch.cache import PAGE_BYTES, Cached
 from docshelf_core.formats.markdown.article import read_file
+from docshelf_core.formats.markdown.document import Document
 from docshelf_core.job import Job
 from docshelf_core.sources.addresses import page_key
 from docshelf_core.sources.base import ABSENT, UNREACHED, LivePage, PackView, Page, PageInfo, listing_in
@@ -17,6 +18,7 @@ from docshelf_core.sources.site.decoding import EmptyPage
 from docshelf_core.sources.site.discovery import robots
 from docshelf_core.sources.site.files import SiteFiles, forms
 from docshelf_core.sources.site.inputs import attempt
+from docshelf_core.sources.site.losses import is_stand_in
 from docshelf_core.sources.site.newer_pages import NewerPages, says_something_else
 from docshelf_core.sources.site.urls import SiteUrls, file_name, is_full_text, is_markdown
 
@@ -63,6 +65,8 @@ class LiveRead:
             if packed and error.kind == "file":
                 return None
             raise
+        if packed and self._is_outage_notice(address, file, document):
+            return None
         if listed and page_key(listed.url.partition("?")[0]) == page_key(info.url.partition("?")[0]):
             info = listed._replace(date=info.date or listed.date)
         stale = str(copy.stale or "")
@@ -94,6 +98,13 @@ class LiveRead:
                 raise answer
         if isinstance(error, AccessDenied):
             raise error
+
+    def _is_outage_notice(self, address: str, file: str, fetched: Document) -> bool:
+        """The page cache doubts a loss only against its own copy, which a page of a full text may never have had."""
+        number = self._pack.find(address) if self._pack else None
+        if self._pack is None or number is None or self._pack.inputs.get(file, ABSENT) not in {ABSENT, UNREACHED}:
+            return False
+        return is_stand_in(self._pack.document(number).text, fetched.text)
 
     def _prepare(self, copy: Cached) -> Page:
         url = self._urls.address(copy.url)

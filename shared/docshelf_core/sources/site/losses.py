@@ -1,6 +1,6 @@
-"""Telling a real change from an outage that answers 200. Each function compares a stored text with a new one.
+"""Telling a real change from an outage that answers 200, by comparing a stored text with a new one.
 
-It returns why the new text is believed only once it has lasted, or nothing. It raises if it is never to be believed.
+A loss is why the new text is believed only once it has lasted, or nothing. A text that is never to be believed raises.
 """
 
 import re
@@ -17,6 +17,7 @@ _NOTICE = re.compile(
     r"|went wrong|bad gateway|server error|access denied|(?:sign|log).?in\b|captcha|are (?:a )?human",
     re.IGNORECASE,
 )
+_WORD = re.compile(r"\w+")
 _STRUCTURE = re.compile(r"^#{1,6} |^[=~-]{3,}+$|\]\(|https?://", re.MULTILINE)
 _ITEM = re.compile(r"\]\(|^[^\n]{0,200}?(?:https?://|/\S+\.mdx?\b)", re.MULTILINE)
 
@@ -42,15 +43,27 @@ def page_loss(url: str, old_text: str, new_text: str) -> str:
     if _has_collapsed(len(old.subpages), len(new.subpages)):
         return "has lost most of its text"
     before, after = split_anchor_table(old.markdown)[0], split_anchor_table(new.markdown)[0]
-    if len(after) >= _NOTICE_CHARACTERS or title_of(before) == title_of(after) != "":
-        return ""
-    lost_its_title = title_of(before) and not title_of(after)
-    has_collapsed = len(before) > max(_NOTICE_CHARACTERS, 3 * len(after)) or _has_collapsed(
-        len(old.links), len(new.links)
-    )
-    if lost_its_title or has_collapsed or _became_a_notice(before, after):
+    if _has_shrunk_to_a_notice(before, after, lost_its_links=_has_collapsed(len(old.links), len(new.links))):
         return f'now holds only "{one_line(after, 60)}"'
     return ""
+
+
+def is_stand_in(packed: str, fetched: str) -> bool:
+    """Whether a page's own file is a notice in place of the page that the full text has."""
+    if not _has_shrunk_to_a_notice(packed, fetched) or _shares_a_line(packed, fetched):
+        return False
+    # Some sites leave the title out of a page's own file. After an edit, that still has most of the old words.
+    words = set(_WORD.findall(fetched.lower()))
+    kept = words.intersection(_WORD.findall(packed.lower()))
+    return 2 * len(kept) <= len(words) or bool(_NOTICE.search(fetched))
+
+
+def _has_shrunk_to_a_notice(before: str, after: str, *, lost_its_links: bool = False) -> bool:
+    if len(after) >= _NOTICE_CHARACTERS or title_of(before) == title_of(after) != "":
+        return False
+    lost_its_title = bool(title_of(before)) and not title_of(after)
+    has_collapsed = len(before) > max(_NOTICE_CHARACTERS, 3 * len(after))
+    return lost_its_title or lost_its_links or has_collapsed or _became_a_notice(before, after)
 
 
 def _has_collapsed(before: int, after: int) -> bool:
@@ -62,4 +75,9 @@ def _became_a_notice(old: str, new: str) -> bool:
     notice = _NOTICE.search(new)
     if not notice or notice[0].lower() in old.lower():
         return False
-    return not any(line in old for line in new.split("\n") if line.strip())
+    return not _shares_a_line(old, new)
+
+
+def _shares_a_line(old: str, new: str) -> bool:
+    old_lines = {line.strip() for line in old.split("\n")}
+    return any(line.strip() in old_lines for line in new.split("\n") if line.strip())
