@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
-from docshelf_core.build.cache import PackCache
+from docshelf_core.build.cache import REFRESH_SECONDS, PackCache
 from docshelf_core.errors import AccessDenied, BadInput, NotFound, SourceError, one_line
 from docshelf_core.formats.markdown.document import Document
 from docshelf_core.job import Job
@@ -149,7 +149,10 @@ class Reader:
         """The page from its origin, or why that failed. None where the pack's copy is the one to read."""
         pack = indexed.pack if indexed else None
         _, has_copy = listing_in(pack, address)
-        job = self._job.within(_LIVE_SECONDS_WITH_COPY if has_copy else self._job.remaining() * _LIVE_SHARE)
+        seconds = _LIVE_SECONDS_WITH_COPY if has_copy else self._job.remaining() * _LIVE_SHARE
+        if has_copy and indexed and indexed.stale:  # Its site is known to be in trouble.
+            seconds = REFRESH_SECONDS
+        job = self._job.within(seconds)
         if indexed and indexed.head.changed_at > job.fresh_after:
             job = replace(job, fresh_after=indexed.head.changed_at)
         try:

@@ -3,6 +3,7 @@
 import pytest
 
 from tests.harness import Docshelf, write_folder
+from tests.origin import Reply
 from tests.sources.reading import index
 
 
@@ -75,3 +76,11 @@ def test_an_edit_to_a_short_page_without_a_title_is_no_notice(origin):
     docshelf.ok("search_docs", query="ferry")
     origin.files["/ferry.md"] = "The ferry carries two llamas at dawn.\n"
     assert "two llamas" in docshelf.ok("read_doc", url="ferry").text
+
+
+def test_a_sign_in_page_in_markdown_is_no_document(origin):
+    docshelf = Docshelf(origin.publish({"ferry": "# Ferry\n\nIt sails.\n"}))
+    origin.files["/ferry.md"] = origin.files["/new.md"] = Reply(status=302, headers={"Location": "/login"})
+    origin.files["/login"] = Reply("# Sign in\n\nWho are you?", headers={"Content-Type": "text/markdown"})
+    assert "It sails." in docshelf.ok("read_doc", url="ferry").text
+    assert "sign-in page" in docshelf.error("read_doc", url="new")

@@ -106,6 +106,9 @@ def page_text(asked: str, response: Response, has_real_404s: Callable[[], bool] 
             raise not_a_page(asked, "HTML response")
     elif suffix in _CODE_SUFFIXES and "markdown" not in response.content_type and not text.startswith(("# ", "---")):
         return fenced(text, suffix)
+    was_sent_away = is_sign_in(response.url) and not is_sign_in(asked)
+    if was_sent_away and len(text) < _FORM_PAGE and "```" not in text:
+        raise SignInPage(asked)
     _refuse_json(asked, text)
     _refuse_not_found(asked, text, has_real_404s)
     return text
