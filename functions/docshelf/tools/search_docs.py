@@ -102,10 +102,12 @@ def _routing_hints(found: Search) -> list[str]:
     ids = [indexed.source.id for indexed in found.searched]
     is_narrowed = found.is_named and len(ids) < len(found.sources)
     if is_narrowed and not route.preferred:
-        hints.append(f'Going by the names in the query, searched {some_names(ids)} for "{one_line(route.topic)}".')
+        hints.append(f"Searched only {some_names(ids)}, going by the names in the query.")
     if route.favoured and len(ids) > 1:
         narrowing = ", and left out the other platforms" if is_narrowed and route.preferred else ""
-        hints.append(f"Ranked {some_names(sorted(route.favoured))} higher for a word in the query{narrowing}.")
+        hints.append(f"Ranked {some_names(sorted(route.favoured))} higher, which the query seems to mean{narrowing}.")
+    if not found.is_named and (found.ranking.seems_absent or not found.ranking.hits):
+        hints.append("For a library that was not searched, pass source pypi:NAME or npm:NAME.")
     return hints
 
 

@@ -9,7 +9,7 @@ from docshelf_core.sources.base import Symbol
 _MOST_WORDS = 3
 _MOST_ENTRIES = 3
 _PROSE_KINDS = ("doc", "label", "term")
-_CODE_SIGN = re.compile(r"[^\sA-Za-z]|[a-z][A-Z]")
+_CODE_SIGN = re.compile(r"[^\sA-Za-z]|[a-z][A-Z]|[A-Z]{2}[a-z]{2}")  # The last is for HTTPError, and not for URLs.
 _LAST_PART = re.compile(r"[\w$-]+(?=\W*$)")
 
 
