@@ -9,6 +9,8 @@ import pytest
 from docshelf_core.build import merging
 from docshelf_core.packs.heads import head_key
 from docshelf_core.packs.term_index import StoredIndexes
+from docshelf_core.runtime import Runtime
+from docshelf_core.settings import Settings
 from docshelf_core.store.blob_cache import MOST_OPEN_WITH_THREADS
 from tests.harness import Docshelf, run, write_folder
 from tests.origin import Reply
@@ -172,3 +174,15 @@ def test_packs_past_the_size_limit_are_searched_beside_it(zoo, monkeypatch):
     large = write_folder({"a.md": "# Whale\n\n" + "The whale eats krill.\n\n" * 40_000}, "whale")
     assert merge(large, *zoo) == len(ANIMALS)
     assert first(Docshelf(large, *zoo), "eats krill") == "folder://whale/a"
+
+
+def test_a_search_leaves_the_merging_to_a_builder(zoo):
+    docshelf, orders = Docshelf(*zoo, config=""), []
+    config = docshelf.runtime.config
+    docshelf.runtime = Runtime(Settings.load(), lambda: config, orders.extend)
+    for _ in range(2):
+        docshelf.ok("search_docs", query="burrow")
+    (order,) = orders
+    assert merged_blobs() == []
+    assert run("sync", "--background", input=order.encode()).returncode == 0
+    assert len(merged_blobs()) == 1
