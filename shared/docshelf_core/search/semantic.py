@@ -33,7 +33,7 @@ _IN_MERGED_PACK = "vectors"
 class SemanticSearch:
     """Makes a pack's vectors, and compares them with a query.
 
-    A pack first gets one vector a page, which gives most of the gain. Vectors of its chunks replace those later.
+    A pack first gets one vector a page, which is far quicker to make. Vectors of its chunks replace those later.
     """
 
     def __init__(self, settings: Settings, blob_cache: BlobCache) -> None:
