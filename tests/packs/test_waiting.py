@@ -55,6 +55,17 @@ def test_a_hanging_source_with_no_copy_holds_up_the_others_only_once(origin, oth
     assert origin.log == []
 
 
+def test_a_slow_failure_to_install_a_listed_docset_is_not_repeated_each_minute(devdocs, monkeypatch):
+    devdocs.files["*"] = Reply("Down", 503, delay=0.6)
+    write_folder({"ferry.md": FERRY["ferry"]})
+    docshelf, now = Docshelf(config='docsets = ["git"]\n[[sources]]\npath = "docs"'), time.monotonic
+    docshelf.ok("search_docs", query="ferry")
+    devdocs.origin.log.clear()
+    monkeypatch.setattr(time, "monotonic", lambda: now() + 120)
+    assert "not loaded, in whole or in part: git" in docshelf.ok("search_docs", query="ferry").text
+    assert devdocs.origin.log == []
+
+
 def test_a_first_build_that_outlasts_its_call_is_finished_by_the_builder():
     docshelf, orders = Docshelf(write_folder({"ferry.md": FERRY["ferry"]})), []
     runtime = dispatching(docshelf, orders.extend)

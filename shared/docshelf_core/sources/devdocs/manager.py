@@ -27,6 +27,7 @@ from docshelf_core.sources.devdocs.source import SITE, DocsetSource, DocsetSpec
 from docshelf_core.store.locking import locked
 
 _RETRY_SECONDS = 60  # A listed docset that could not be installed is tried again after this long.
+_SLOW_SECONDS, _RETRY_SLOW_SECONDS = 1, 600  # An attempt that kept its caller waiting is repeated less often.
 
 
 class InstallOutcome(NamedTuple):
@@ -220,9 +221,13 @@ class Docsets(Finder):
         retry_at, problem = self._failures.get(name, (0, ""))
         if time.monotonic() < retry_at:
             return InstallOutcome(name, "failed", problem=problem)
+        began = time.monotonic()
         outcome = _attempt(name, partial(self.install, name, job))
         if outcome.state == "failed":
-            self._failures[name] = (time.monotonic() + _RETRY_SECONDS, outcome.problem)
+            # One that only ran out of time may succeed in a call that has more.
+            was_slow = time.monotonic() - began > _SLOW_SECONDS and job.remaining() > 0
+            rest = _RETRY_SLOW_SECONDS if was_slow else _RETRY_SECONDS
+            self._failures[name] = (time.monotonic() + rest, outcome.problem)
         return outcome
 
     def _unconfirmed(self, name: str, problem: str) -> InstallOutcome:
