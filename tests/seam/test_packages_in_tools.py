@@ -1,5 +1,6 @@
 """A package is a source in every tool, under the same rules."""
 
+import time
 from dataclasses import replace
 
 import pytest
@@ -56,3 +57,16 @@ def test_a_dependency_that_is_never_looked_up_is_no_outage():
     write_folder({"requirements.txt": "kit\nown @ git+https://code.example/own.git\n"}, ".")
     text = docshelf("packages = true").ok("search_docs", query="hoist").text
     assert "pypi:own" in text and "retry" not in text
+
+
+def test_a_package_with_a_copy_does_not_wait_again_soon_for_an_index_that_is_down(origin, monkeypatch):
+    publish(origin, "kit", "1.0", KIT)
+    monkeypatch.setenv("DOCSHELF_FRESH_SECONDS", "0")
+    shelf, now = docshelf(), time.monotonic
+    shelf.ok("search_docs", query="hoist", source="pypi:kit")
+    origin.files["*"] = Reply("Down", 503, delay=0.4)
+    shelf.ok("search_docs", query="hoist", source="pypi:kit")
+    origin.log.clear()
+    monkeypatch.setattr(time, "monotonic", lambda: now() + 60)
+    assert "when its index last answered" in shelf.ok("search_docs", query="hoist", source="pypi:kit").text
+    assert origin.log == []

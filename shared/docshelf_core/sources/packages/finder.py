@@ -18,10 +18,11 @@ _PREFIXES = "|".join(ECOSYSTEMS)
 _NAME = re.compile(rf"(?:(?P<ecosystem>{_PREFIXES}): *)?(?P<name>@?[^@]*?)(?:(?:@|==)(?P<version>.*))?", re.IGNORECASE)
 _ADDRESS = re.compile(rf"({_PREFIXES})://((?:@[^/@]+/)?[^/@]+)(?:@([^/#]+))?(?:[/#]|$)", re.IGNORECASE)
 _RECHECK_SECONDS = 60  # An index is asked again this soon about a version that it did not have.
-_REFRESH_SECONDS = 3  # A caller waits this long for the newest version, if an older answer is at hand.
+_REFRESH_SECONDS = 2  # A caller waits this long for the newest version, if an older answer is at hand.
 _LISTING_SECONDS = 8  # It waits this long for that of a dependency that is neither installed nor locked.
 _REST_PER_FAILURE = 10  # After an outage an index is left alone for this many times what the failure took.
 _LONGEST_REST_SECONDS = 30
+_MORE_RESTS_WITH_ANSWER = 20  # A caller who has an older answer leaves it alone this many times as long.
 _MOST_SOURCES = 2000
 
 
@@ -45,7 +46,7 @@ class PackageFinder(Finder):
         self._context = context
         self._project = context.project
         self._sources: dict[PackageSpec, PackageSource] = {}
-        self._outages: dict[str, tuple[float, str]] = {}  # by `Indexes.origin`
+        self._outages: dict[str, tuple[float, float, str]] = {}  # when, the rest and why, by `Indexes.origin`
         self._in_use: dict[_Wanted, tuple[object, PackageSource]] = {}  # with the project's state at the time
 
     def listed(self, job: Job | None) -> Listed:
@@ -204,7 +205,7 @@ class PackageFinder(Finder):
         known = indexes.remembered(wanted.name)
         if job and known and known.newest and known.checked_at < job.fresh_after:
             try:
-                known = self._refresh(wanted, job if job.patient else job.within(_REFRESH_SECONDS))
+                known = self._refresh(wanted, job if job.patient else job.within(_REFRESH_SECONDS), has_answer=True)
             except SourceError as error:
                 if not is_outage(error):
                     raise
@@ -217,21 +218,25 @@ class PackageFinder(Finder):
             raise unknown_version(wanted.ecosystem, wanted.name, "", [])
         return known.newest, "newest"
 
-    def _refresh(self, wanted: _Wanted, job: Job) -> KnownVersions:
+    def _refresh(self, wanted: _Wanted, job: Job, *, has_answer: bool = False) -> KnownVersions:
         """After an outage, callers get the same error for a while. A project's many packages would each wait for it."""
         indexes = Indexes(wanted.ecosystem, self._context)
         origin = indexes.origin(wanted.name)
-        until, reason = self._outages.get(origin, (0, ""))
+        failed_at, rest, reason = self._outages.get(origin, (0, 0, ""))
+        if has_answer:
+            rest *= _MORE_RESTS_WITH_ANSWER
         began = time.monotonic()
-        if began < until and not job.patient:
+        if began < failed_at + rest and not job.patient:
             raise SourceError(reason, "unreachable")
         try:
-            return indexes.refresh(wanted.name, job)
+            known = indexes.refresh(wanted.name, job)
         except SourceError as error:
             if is_outage(error):
                 rest = min((time.monotonic() - began) * _REST_PER_FAILURE, _LONGEST_REST_SECONDS)
-                self._outages[origin] = (time.monotonic() + rest, str(error))
+                self._outages[origin] = (time.monotonic(), rest, str(error))
             raise
+        self._outages.pop(origin, None)
+        return known
 
     def _from_disk(self, wanted: _Wanted, installed: InstalledPackage, *, may_ask_index: bool = True) -> PackageSource:
         spec = PackageSpec(
