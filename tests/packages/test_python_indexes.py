@@ -146,7 +146,7 @@ def test_links_are_not_unpacked():
     assert [path.name for path in Path("out").iterdir()] == ["plain"]
 
 
-@pytest.mark.parametrize("content", [b"", b"PK broken", tarred({"a": "text" * 9999})[:60]])
+@pytest.mark.parametrize("content", [b"", b"PK broken", tarred({"a": "text" * 9999})[:60]], ids=["empty", "zip", "tar"])
 def test_a_damaged_archive_is_an_error(content):
     with pytest.raises(SourceError, match="not a readable archive"):
         unpack(content)
