@@ -194,7 +194,8 @@ def _entries(indexed_sources: Sequence[IndexedSource], hits: Hits, text: str, qu
 
 def _in_doubt(query: Query, covered: float, leaders: list[Hit]) -> bool:
     """The best chunk lacks much of the query; or several pages match alike, and it lacks some or is a sentence."""
-    is_close = len(leaders) > 1 and leaders[1].score > DECISIVE * leaders[0].score
+    scores = [hit.score * _weight_of_kind(hit, query, ()) for hit in leaders]
+    is_close = len(scores) > 1 and max(scores[1:]) > DECISIVE * scores[0]
     is_loose = covered < MOST or len(query.text.split()) >= SENTENCE
     # In an API reference, some bare signature often has most of the words by chance.
     is_reference = bool(leaders and leaders[0].indexed.pack.symbols)
