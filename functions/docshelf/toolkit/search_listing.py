@@ -1,9 +1,10 @@
 """A search's answer as text and as data. Both hold the same pages and passages, inside one budget."""
 
 import json
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import NotRequired, cast
 
 from typing_extensions import TypedDict
@@ -167,11 +168,11 @@ class SearchListing:
         return True
 
     def text(self) -> str:
-        entries = [
-            self._entry(place, hit, [passage for passage in self.passages if passage.hit is hit])
-            for place, hit in enumerate(self.hits, 1)
-        ]
-        ending = " ".join([f"Checked {checked(self.search.searched)}.", *self._credits(), *self._advice()])
+        passages: dict[int, list[Passage]] = defaultdict(list)
+        for passage in self.passages:
+            passages[id(passage.hit)].append(passage)
+        entries = [self._entry(place, hit, passages[id(hit)]) for place, hit in enumerate(self.hits, 1)]
+        ending = " ".join([f"Checked {self._checked}.", *self._credits(), *self._advice()])
         return "\n\n".join([*(entries or [self._nothing()]), ending]) + self._outage()
 
     def data(self) -> Found:
@@ -183,7 +184,7 @@ class SearchListing:
             "results": list(map(self._result, self.hits)),
             "excerpts": list(map(_excerpt, self.passages)),
             "failedSources": failed,
-            "checked": checked(self.search.searched),
+            "checked": self._checked,
             "message": " ".join(message),
         }
         data |= cast(Found, self.routing)
@@ -193,18 +194,31 @@ class SearchListing:
         return data
 
     def _entry(self, place: int, hit: Hit, passages: list[Passage]) -> str:
-        info, source = hit.info, hit.indexed.source
+        lead = f"{place}. {self._leads[id(hit)]}"
+        if passages:
+            return lead + "\nAlso".join(map(_quotation, passages))
+        info = hit.info
+        if self.has_descriptions and info.description:
+            return f"{lead} — {info.url}\n   {one_line(info.description, _DESCRIPTION_CHARS)}"
+        return f"{lead} — {info.url}"
+
+    @cached_property
+    def _leads(self) -> dict[int, str]:
+        """Each hit's title and labels, by its identity."""
+        return {id(hit): self._lead(hit) for hit in self.search.ranking.hits}
+
+    @cached_property
+    def _checked(self) -> str:
+        return checked(self.search.searched)
+
+    def _lead(self, hit: Hit) -> str:
+        source = hit.indexed.source
         labels = [source.id] if len(self.search.searched) > 1 else []
         if _is_unversioned_guide(source):
             labels.append("not tied to the version")
         if hit.is_other_version:
             labels.append("another version")
-        lead = f"{place}. **{one_line(info.title)}**" + (f" ({', '.join(labels)})" if labels else "")
-        if passages:
-            return lead + "\nAlso".join(map(_quotation, passages))
-        if self.has_descriptions and info.description:
-            return f"{lead} — {info.url}\n   {one_line(info.description, _DESCRIPTION_CHARS)}"
-        return f"{lead} — {info.url}"
+        return f"**{one_line(hit.info.title)}**" + (f" ({', '.join(labels)})" if labels else "")
 
     def _result(self, hit: Hit) -> PageEntry:
         info = hit.info if self.has_descriptions else hit.info._replace(description="")

@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 import tantivy
-from tantivy import Occur, Query
+from tantivy import DocAddress, Occur, Query
 
 from docshelf_core.bounded_cache import BoundedCache
 from docshelf_core.packs import layout
@@ -89,15 +89,19 @@ class TermIndex:
 
     def search(self, query: Query, limit: int) -> list[Match]:
         """The best documents, best first."""
-        searcher = self.stored.searcher
-        hits = searcher.search(self._restricted(query), limit, False).hits
-        addresses = [address for _, address in hits]
-        tags: list[Any] = searcher.fast_field_values("tag", addresses)
-        ids: list[Any] = searcher.fast_field_values("id", addresses)
-        return [
-            Match(score, tag, self.stored.current_id(tag, stored_id))
-            for (score, _), tag, stored_id in zip(hits, tags, ids, strict=True)
-        ]
+        hits = self.best(query, limit)
+        documents = self.identify([address for _, address in hits])
+        return [Match(score, *document) for (score, _), document in zip(hits, documents, strict=True)]
+
+    def best(self, query: Query, limit: int) -> list[tuple[float, DocAddress]]:
+        """As `search`, for a caller who will `identify` only some of them."""
+        return self.stored.searcher.search(self._restricted(query), limit, False).hits
+
+    def identify(self, addresses: list[DocAddress]) -> list[tuple[int, int]]:
+        """Each document's tag and id."""
+        tags: list[Any] = self.stored.searcher.fast_field_values("tag", addresses)
+        ids: list[Any] = self.stored.searcher.fast_field_values("id", addresses)
+        return [(tag, self.stored.current_id(tag, stored_id)) for tag, stored_id in zip(tags, ids, strict=True)]
 
     def _count(self, term: str | None) -> int:
         key = term, self._filter

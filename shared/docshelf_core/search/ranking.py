@@ -145,7 +145,8 @@ def _retrieve(indexed_sources: Sequence[IndexedSource], index: WordIndex, query:
         return {}
     depth = max(_CANDIDATES, limit * 2) * _versions_of_a_page(indexed_sources)
     chunks = index.best_chunks(query.weights, query.phrases, depth * 2)
-    pages = index.best_pages(query.weights, depth)
+    # A source with no good chunk has no good page.
+    pages = index.best_pages(query.weights, depth, {position for _, position, _ in chunks})
     hits: Hits = {}
     for score, position, chunk_id in chunks:
         key = (position, chunk_id >> PAGE_SHIFT)

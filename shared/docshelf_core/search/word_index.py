@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from itertools import chain
 from operator import itemgetter
 from typing import NamedTuple
@@ -35,10 +35,13 @@ class WordIndex:
 
     def __init__(self, packs: Sequence[Pack]) -> None:
         self._parts = _parts(packs)
+        self._frequencies: dict[str, int] = {}
 
     def frequency(self, term: str) -> int:
         """The number of chunks that have a term."""
-        return sum(part.chunks.frequency(term) for part in self._parts)
+        if term not in self._frequencies:
+            self._frequencies[term] = sum([part.chunks.frequency(term) for part in self._parts])
+        return self._frequencies[term]
 
     def spellings(self, length: int, start: str = "") -> list[str]:
         """Words of this length and start, in lower case. Only those with a `frequency` are sure to be in the packs."""
@@ -46,23 +49,50 @@ class WordIndex:
 
     def rarities(self, terms: Iterable[str]) -> dict[str, float]:
         """Each term's inverse document frequency among chunks."""
-        return _rarities([part.chunks for part in self._parts], terms)
+        size = sum([part.chunks.size() for part in self._parts])
+        return {term: _idf(self.frequency(term), size) for term in terms}
 
     def best_chunks(self, weights: Weights, phrases: Phrases, limit: int) -> list[Scored]:
-        return self._best([part.chunks for part in self._parts], weights, phrases, limit)
+        indexes = {place: part.chunks for place, part in enumerate(self._parts)}
+        return self._best(indexes, weights, phrases, self.rarities(weights), limit)
 
-    def best_pages(self, weights: Weights, limit: int) -> list[Scored]:
-        return self._best([part.pages for part in self._parts], weights, {}, limit)
+    def best_pages(self, weights: Weights, limit: int, among: Set[int] | None = None) -> list[Scored]:
+        """With `among`, an index that holds none of the packs at those positions is skipped."""
+        rarity = _rarities([part.pages for part in self._parts], weights)
+        indexes = {
+            place: part.pages
+            for place, part in enumerate(self._parts)
+            if among is None or not among.isdisjoint(part.positions.values())
+        }
+        return self._best(indexes, weights, {}, rarity, limit)
 
-    def _best(self, indexes: Sequence[TermIndex], weights: Weights, phrases: Phrases, limit: int) -> list[Scored]:
-        rarity = _rarities(indexes, weights)
-        found: list[Scored] = []
-        for index, part in zip(indexes, self._parts, strict=True):
-            if clauses := _clauses(index, weights, phrases, rarity):
-                matches = index.search(Query.boolean_query(clauses), limit)
-                found += [(match.score, part.positions[match.tag], match.id) for match in matches]
+    def _best(
+        self, indexes: Mapping[int, TermIndex], weights: Weights, phrases: Phrases, rarity: Weights, limit: int
+    ) -> list[Scored]:
+        """`indexes` are given by their part's place. Only the documents that make the list are looked up."""
+        if not indexes:
+            return []
+        schema = next(iter(indexes.values())).schema
+        queries: dict[tuple[str, ...], Query] = {
+            (term,): Query.term_query(schema, "text", term, "freq") for term in weights
+        }
+        queries |= {phrase: Query.phrase_query(schema, "text", list(phrase)) for phrase in phrases}
+        found = []
+        for place, index in indexes.items():
+            clauses = _clauses(index, weights, phrases, rarity, queries)
+            if clauses:
+                hits = index.best(Query.boolean_query(clauses), limit)
+                found += [(score, place, address) for score, address in hits]
         found.sort(key=itemgetter(0), reverse=True)
-        return [(score / found[0][0], position, found_id) for score, position, found_id in found[:limit]]
+        del found[limit:]
+        documents = {}
+        for place in {place for _, place, _ in found}:
+            documents[place] = iter(indexes[place].identify([address for _, own, address in found if own == place]))
+        scored = []
+        for score, place, _ in found:
+            tag, found_id = next(documents[place])
+            scored.append((score / found[0][0], self._parts[place].positions[tag], found_id))
+        return scored
 
 
 def _parts(packs: Sequence[Pack]) -> list[_Part]:
@@ -95,17 +125,18 @@ def _idf(frequency: int, size: int) -> float:
     return math.log(1 + (size - frequency + 0.5) / (frequency + 0.5))
 
 
-def _clauses(index: TermIndex, weights: Weights, phrases: Phrases, rarity: Weights) -> list[tuple[Occur, Query]]:
+def _clauses(
+    index: TermIndex, weights: Weights, phrases: Phrases, rarity: Weights, queries: Mapping[tuple[str, ...], Query]
+) -> list[tuple[Occur, Query]]:
     """Tantivy weighs a term by its rarity in one index. The boosts replace that with its rarity in all of them."""
     frequencies = {term: index.stored.frequency(term) for term in weights}
     local = {term: _idf(frequency, index.stored.size) for term, frequency in frequencies.items() if frequency}
     boosted = []
     for term in local:
-        query = Query.term_query(index.schema, "text", term, "freq")
-        boosted.append(Query.boost_query(query, weights[term] * rarity[term] / local[term]))
+        boosted.append(Query.boost_query(queries[term,], weights[term] * rarity[term] / local[term]))
     for phrase, weight in phrases.items():
         counted = [term for term in phrase if term in weights]
         if counted and all(term in local for term in counted):
             scale = sum(rarity[term] for term in counted) / sum(local[term] for term in counted)
-            boosted.append(Query.boost_query(Query.phrase_query(index.schema, "text", list(phrase)), weight * scale))
+            boosted.append(Query.boost_query(queries[phrase], weight * scale))
     return [(Occur.Should, query) for query in boosted]
