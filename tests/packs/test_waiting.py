@@ -130,7 +130,8 @@ def test_fifty_failing_sources_take_one_line(origin, other_origin):
     assert len(text) <= 1000 and "one goat" in text and "and 45 more" in text
 
 
-def test_a_private_pack_is_only_for_a_credential_that_the_site_accepts(backend, origin, monkeypatch):
+@pytest.mark.parametrize("refusal", [401, 404])
+def test_a_private_pack_is_only_for_a_credential_that_the_site_accepts(backend, origin, monkeypatch, refusal):
     config = (
         f'[[sources]]\nurl = "{origin.publish(FERRY)}"\nheaders_from_env = {{ Authorization = "DOCSHELF_SECRET_A" }}'
     )
@@ -142,7 +143,7 @@ def test_a_private_pack_is_only_for_a_credential_that_the_site_accepts(backend, 
 
     monkeypatch.setenv("DOCSHELF_SECRET_A", "right")
     assert "goat" in Docshelf(config=config).ok("search_docs", query="ferry").text
-    origin.files["*"] = Reply("Sign in", 401)
+    origin.files["*"] = Reply("Sign in", refusal)
     for secret in ("", "wrong"):
         monkeypatch.setenv("DOCSHELF_SECRET_A", secret)
         assert is_withheld()

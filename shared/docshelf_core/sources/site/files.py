@@ -12,7 +12,7 @@ from docshelf_core.job import Job
 from docshelf_core.sources.addresses import web_url
 from docshelf_core.sources.site import converted, decoding, losses
 from docshelf_core.sources.site.discovery import inventory, robots, sitemap
-from docshelf_core.sources.site.urls import SiteUrls, file_name, folder_of, is_document, is_markdown
+from docshelf_core.sources.site.urls import INDEX_NAME, SiteUrls, file_name, folder_of, is_document, is_markdown
 
 _NO_SUCH_PAGE = "docshelf-no-such-page"
 _HTML_SUFFIX = re.compile(r"\.html?$", re.IGNORECASE)
@@ -60,7 +60,12 @@ class SiteFiles:
     def get(self, url: str, job: Job, listed_date: str = "") -> Cached:
         decode, max_bytes, rules = self._reading(url, job)
         rules = rules._replace(listed_date=listed_date)
-        return self._cache.get(url, self._urls.access, job, partial(self._decode, decode), max_bytes, rules)
+        cached = self._cache.get(url, self._urls.access, job, partial(self._decode, decode), max_bytes, rules)
+        is_entrance = url in {self._urls.url, self._urls.root + INDEX_NAME}
+        if cached.stale and cached.stale.status == 404 and is_entrance and self._urls.access.has_secrets:
+            # Some hosts hide a private site from a credential that they no longer accept.
+            raise AccessDenied(f"{url} now answers HTTP 404, so the site may no longer accept the credential", 404)
+        return cached
 
     def stored(self, url: str, job: Job) -> Cached | None:
         """The copy that there is, however old, without a request."""
