@@ -1,6 +1,5 @@
 """Opening the runtime, with a way to hand long builds to a detached process or to the build queue."""
 
-import hashlib
 import logging
 import subprocess
 import sys
@@ -11,6 +10,7 @@ from collections.abc import Callable, Sequence
 from docshelf_core.build.orders import AnyOrder, Dispatch
 from docshelf_core.config.loading import follow_config
 from docshelf_core.config.schema import Config
+from docshelf_core.digests import hex_digest
 from docshelf_core.errors import StoreError
 from docshelf_core.runtime import Runtime
 from docshelf_core.settings import Settings
@@ -72,7 +72,7 @@ class BuildQueue:
                 QueueUrl=self._url,
                 MessageBody=body,
                 MessageGroupId=order.subject,
-                MessageDeduplicationId=hashlib.sha256(body.encode()).hexdigest(),
+                MessageDeduplicationId=hex_digest(body),
             )
 
     def dispatch(self, orders: Sequence[AnyOrder]) -> None:

@@ -1,6 +1,5 @@
 """The searches that the docs could not answer, kept without who asked."""
 
-import hashlib
 import time
 from collections import Counter
 from collections.abc import Sequence
@@ -8,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from docshelf_core.digests import hex_digest
 from docshelf_core.errors import StoreError, one_line
 from docshelf_core.store.base import TRANSIENT, Stores
 from docshelf_core.store.roots import Json, parse_json, update_json
@@ -50,7 +50,7 @@ class GapLog:
         # Projects share a laptop's cache. A table on AWS belongs to one stack, wherever it is read from.
         self._owner = "stack"
         if not stores.remote:
-            self._owner = hashlib.sha256(bytes(project)).hexdigest()[:16]
+            self._owner = hex_digest(bytes(project), 16)
 
     def record(self, query: str, sources: Sequence[str] = ()) -> None:
         """Count a search under each source that it was limited to. If the store fails, the search still answers."""

@@ -3,8 +3,9 @@
 import time
 from typing import ClassVar
 
+from docshelf_core.digests import digest
 from docshelf_core.formats.markdown.prepare import prepare
-from docshelf_core.sources.base import Page, PageInfo, Snapshot, Source, Symbol, digest
+from docshelf_core.sources.base import Page, PageInfo, Snapshot, Source, Symbol
 from docshelf_core.sources.spec import ConfiguredSpec, Reach
 
 

@@ -1,6 +1,5 @@
 """get_changes: what changed since a date, or between two versions."""
 
-import hashlib
 import time
 from datetime import UTC, datetime
 
@@ -12,6 +11,7 @@ from docshelf.toolkit.changes_since import DAY_SECONDS, Report, page_changes, so
 from docshelf.toolkit.declaration import Result, Tool
 from docshelf.toolkit.paging import cut
 from docshelf.toolkit.provenance import moment, set_apart
+from docshelf_core.digests import hex_digest
 from docshelf_core.errors import BadInput, one_line
 from docshelf_core.formats.markdown.dates import page_date
 from docshelf_core.formats.markdown.document import Document
@@ -104,7 +104,7 @@ def _part(report: Report, offset: int, budget: int) -> Result:
         )
         lines.append(f"(Showing characters {offset}–{end} of {len(body)}. {rest}.)")
     if part := body[offset:end]:
-        lines.append(set_apart(part, hashlib.sha256(part.encode()).hexdigest()[:8]))
+        lines.append(set_apart(part, hex_digest(part, 8)))
     return Result("\n".join(lines) + report.ending, notes=report.notes)
 
 

@@ -1,6 +1,5 @@
 """What each client may spend in a minute."""
 
-import hashlib
 import math
 import threading
 import time
@@ -9,6 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from docshelf.web.refusal import OverBudget
+from docshelf_core.digests import hex_digest
 from docshelf_core.errors import StoreError
 from docshelf_core.store.base import Records
 
@@ -68,6 +68,6 @@ class ClientBudget:
             return
         units, window.unshared = window.unshared, 0
         ends_at = round(window.ends_at)
-        key = "budget/" + hashlib.sha256(f"{self._what} {client} {ends_at}".encode()).hexdigest()[:32]
+        key = "budget/" + hex_digest(f"{self._what} {client} {ends_at}", 32)
         with suppress(StoreError):  # While the store is down, each instance counts alone.
             window.spent = max(window.spent, self._shared.add(key, units, ends_at + WINDOW_SECONDS))

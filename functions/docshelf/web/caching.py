@@ -1,7 +1,6 @@
 """Responses that caches understand: validators, compression, and how long an edge may keep them."""
 
 import gzip
-import hashlib
 import math
 import re
 import time
@@ -9,6 +8,8 @@ from collections.abc import Mapping
 
 from starlette.requests import Request
 from starlette.responses import Response
+
+from docshelf_core.digests import hex_digest
 
 _GZIP_FROM_BYTES = 500
 _GZIP = re.compile(r"(?:^|,) ?gzip ?(?:$|,|; ?q=(?:1|0\.0{0,2}[1-9]))", re.IGNORECASE)
@@ -27,7 +28,7 @@ def edge_headers(fresh_until: float) -> dict[str, str]:
 def validated(request: Request, body: bytes, media_type: str, headers: Mapping[str, str] | None = None) -> Response:
     """The body with a strong ETag, compressed if the caller takes that, or a 304 if the caller has it."""
     compress = len(body) >= _GZIP_FROM_BYTES and _GZIP.search(request.headers.get("accept-encoding", ""))
-    digest = hashlib.sha256(body).hexdigest()[:32]
+    digest = hex_digest(body, 32)
     etag = f'"{digest}-gzip"' if compress else f'"{digest}"'
     headers = {**(headers or {}), "ETag": etag, "Vary": "Accept-Encoding"}
     # Tags are compared weakly, since a cache that compresses an answer weakens its tag.

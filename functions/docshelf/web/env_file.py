@@ -1,6 +1,5 @@
 """The `.env` file of `docshelf serve`. It is only found, so it may be a stranger's, or another program's."""
 
-import hashlib
 import io
 import logging
 import os
@@ -12,6 +11,7 @@ from dotenv.parser import parse_stream
 from docshelf.web.settings import HttpSettings, is_loopback
 from docshelf_core.config.loading import project_folder
 from docshelf_core.config.parsing import read_text
+from docshelf_core.digests import hex_digest
 from docshelf_core.errors import ConfigError
 from docshelf_core.options import SECRET_PREFIX
 from docshelf_core.project.trust import Grant, Trust
@@ -103,7 +103,7 @@ def _grant(name: str, value: str) -> Grant:
     if _SECRET_NAME.search(name):
         return Grant(f"set {name}", hidden=value)
     if name == "DOCSHELF_CONFIG":  # That file is then taken at its word, so each edit to it is asked about again.
-        contents = hashlib.sha256(read_text(Path(value).expanduser()).encode()).hexdigest()
+        contents = hex_digest(read_text(Path(value).expanduser()))
         return Grant(f"set {name} to {value!r}, and trust all that this file now says", hidden=contents)
     return Grant(f"set {name} to {value!r}")
 

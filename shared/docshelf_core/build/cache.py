@@ -11,12 +11,13 @@ from docshelf_core.build.freshness import RETRY_SECONDS, fits, is_current, was_j
 from docshelf_core.build.held import HeldPacks
 from docshelf_core.build.merging import Merger
 from docshelf_core.build.orders import MergeOrder, OrderSender
+from docshelf_core.digests import digest
 from docshelf_core.errors import AccessDenied, Busy, DocshelfError, OutOfTime, SourceError, StoreError
 from docshelf_core.job import Job
 from docshelf_core.packs.heads import FailedAttempt, Head, build_lock, head_key
 from docshelf_core.packs.merged import MOST_UNMERGED
 from docshelf_core.packs.store import IndexedSource, PackStore
-from docshelf_core.sources.base import Source, digest
+from docshelf_core.sources.base import Source
 from docshelf_core.store.base import Stores
 from docshelf_core.store.locking import locked
 

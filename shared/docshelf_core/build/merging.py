@@ -8,6 +8,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from docshelf_core.build.orders import MergeOrder
+from docshelf_core.digests import digest
 from docshelf_core.errors import StoreError
 from docshelf_core.job import Job
 from docshelf_core.packs import layout
@@ -16,7 +17,6 @@ from docshelf_core.packs.merged import MERGE_LOCK, MERGED_PREFIX, MOST_LEFT_OUT,
 from docshelf_core.packs.pack import Pack
 from docshelf_core.packs.store import IndexedSource, PackStore
 from docshelf_core.search.semantic import SemanticSearch
-from docshelf_core.sources.base import digest
 from docshelf_core.store.base import Stores
 from docshelf_core.store.blob_cache import BlobCache
 from docshelf_core.store.locking import locked

@@ -6,8 +6,9 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 
+from docshelf_core.digests import digest
 from docshelf_core.errors import StoreError
-from docshelf_core.sources.base import Source, digest
+from docshelf_core.sources.base import Source
 from docshelf_core.sources.kinds import KINDS, spec_class
 from docshelf_core.sources.spec import SourceSpec
 

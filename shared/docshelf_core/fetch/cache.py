@@ -1,6 +1,5 @@
 """The page cache: memory, then the shared store, then the origin, with one refresh of a file at a time."""
 
-import hashlib
 import sys
 import threading
 import time
@@ -11,6 +10,7 @@ from weakref import WeakValueDictionary
 
 from docshelf_core import metrics
 from docshelf_core.bounded_cache import BoundedCache
+from docshelf_core.digests import hex_digest
 from docshelf_core.errors import AccessDenied, Busy, DocshelfError, OutOfTime, SourceError, one_line
 from docshelf_core.fetch import policy
 from docshelf_core.fetch.access import Access
@@ -307,7 +307,7 @@ def _key(url: str, access: Access) -> str:
 
 
 def _digest(text: str) -> str:
-    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:32]
+    return hex_digest(text.encode(errors="replace"), 32)
 
 
 def _is_fresh(request: _Request, copy: FileCopy) -> bool:

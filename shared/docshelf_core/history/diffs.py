@@ -1,10 +1,10 @@
 """How one page differs from its earlier self, section by section."""
 
-import hashlib
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+from docshelf_core.digests import hex_digest
 from docshelf_core.formats.markdown.dates import (
     NOTE_LINES,
     differ_only_in_date_notes,
@@ -45,7 +45,7 @@ class _Section(NamedTuple):
 
 def text_digest(document: Document) -> str:
     """Equal for two texts that differ only in their date stamps and blank lines."""
-    return hashlib.sha256("\n".join(lines_without_date_notes(document.text)).encode()).hexdigest()[:16]
+    return hex_digest("\n".join(lines_without_date_notes(document.text)), 16)
 
 
 def difference(old: Document, new: Document) -> Difference | None:

@@ -1,6 +1,5 @@
 """Keeping each source's history: one small record, which names the last pack seen and the ledger's blob."""
 
-import hashlib
 import json
 import logging
 import os
@@ -10,6 +9,7 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from typing import NamedTuple
 
+from docshelf_core.digests import hex_digest
 from docshelf_core.history.ledger import FILE_NAME, Change, Held, Ledger, LedgerDamaged, append
 from docshelf_core.packs.heads import family, key_digest
 from docshelf_core.packs.layout import PACK_FORMAT
@@ -168,4 +168,4 @@ def _builder(source: Source) -> str:
 
 
 def _digest(pack: Pack) -> str:
-    return hashlib.sha256(json.dumps(sorted(pack.inputs.items())).encode()).hexdigest()[:32]
+    return hex_digest(json.dumps(sorted(pack.inputs.items())), 32)

@@ -1,6 +1,5 @@
 """A source's head, which is the small record that names its current pack, and its last failure."""
 
-import hashlib
 import json
 import time
 from collections.abc import Callable, Sequence
@@ -8,6 +7,7 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from typing import Literal
 
+from docshelf_core.digests import hex_digest
 from docshelf_core.errors import FailureKind, StoreError
 from docshelf_core.packs.layout import PACK_FORMAT
 from docshelf_core.settings import RETENTION_SECONDS
@@ -111,7 +111,7 @@ def _parse(record: Record | None) -> Head | None:
 
 
 def key_digest(key: str) -> str:
-    return hashlib.sha256(key.encode()).hexdigest()[:32]
+    return hex_digest(key, 32)
 
 
 def family(source: Source) -> str:

@@ -1,6 +1,5 @@
 """Compiling a snapshot into a pack's folder, from nothing or as an update of the source's last pack."""
 
-import hashlib
 import json
 import sqlite3
 from collections.abc import Iterable, Iterator
@@ -9,6 +8,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
+from docshelf_core.digests import hex_digest, number_digest
 from docshelf_core.errors import StoreError
 from docshelf_core.job import Job
 from docshelf_core.packs import layout
@@ -51,7 +51,7 @@ class _Update(NamedTuple):
 
 def pack_name(source: Source, fingerprint: str, snapshot: Snapshot, *, partial: bool) -> str:
     identity = [layout.PACK_FORMAT, source.key, fingerprint, partial, sorted(snapshot.inputs.items()), snapshot.missing]
-    return layout.PACK_PREFIX + hashlib.sha256(json.dumps(identity).encode()).hexdigest()[:32]
+    return layout.PACK_PREFIX + hex_digest(json.dumps(identity), 32)
 
 
 def write_pack(source: Source, snapshot: Snapshot, folder: Path, job: Job, earlier: Pack | None = None) -> bool:
@@ -62,7 +62,7 @@ def write_pack(source: Source, snapshot: Snapshot, folder: Path, job: Job, earli
         rows = list(_rows(pages))
         update = _plan_update(earlier, rows)
     indexer = PageIndexer(update.pack.traits if update else None)
-    tag = int.from_bytes(hashlib.sha256(source.key.encode()).digest()[:7])
+    tag = number_digest(source.key)
     try:
         with closing(sqlite3.connect((folder / layout.DATABASE).as_uri(), uri=True)) as database:
             writer = _Writer(database, folder, tag, indexer, update)
@@ -93,7 +93,7 @@ def _rows(pages: Iterable[Page]) -> Iterator[_PageRow]:
             parts = [document.headings, document.fences, document.targets, document.searchable]
             structure = json.dumps(parts, separators=(",", ":"))
             described = json.dumps([info, len(document.text), document.revision]) + structure
-            yield _PageRow(page, key, structure, hashlib.sha256(described.encode()).hexdigest()[:24])
+            yield _PageRow(page, key, structure, hex_digest(described, 24))
 
 
 def _plan_update(earlier: Pack, rows: list[_PageRow]) -> _Update | None:

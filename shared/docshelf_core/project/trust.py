@@ -7,7 +7,6 @@ A file that is merely found, as in a clone, is a stranger's word. Whatever it as
     trust.require(index_grant(url), "the project's .npmrc")
 """
 
-import hashlib
 import json
 import os
 import shlex
@@ -15,6 +14,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
+from docshelf_core.digests import hex_digest
 from docshelf_core.errors import ConfigError, SourceError
 from docshelf_core.settings import Settings
 
@@ -29,7 +29,7 @@ class Grant(NamedTuple):
 
     @property
     def key(self) -> str:
-        return hashlib.sha256(json.dumps(self).encode()).hexdigest()
+        return hex_digest(json.dumps(self))
 
 
 def index_grant(url: str, credential: str = "") -> Grant:
@@ -46,7 +46,7 @@ class Trust:
         self.project = project.resolve()
         self._allows_all = any(self.project.is_relative_to(folder) for folder in settings.trusted_folders)
         # Clients start a server without the shell's variables, so this place depends on the home folder alone.
-        name = hashlib.sha256(os.fsencode(self.project)).hexdigest()[:32]
+        name = hex_digest(os.fsencode(self.project), 32)
         self.file = Path(os.path.expanduser("~"), ".config", "docshelf", "trust", f"{name}.json")  # noqa: PTH111
 
     def allows(self, grant: Grant) -> bool:

@@ -1,6 +1,5 @@
 """The seam between the kinds of documentation and everything above them."""
 
-import hashlib
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -244,11 +243,6 @@ class Finder(ABC):
     def update(self, job: Job) -> Listed:
         """As `listed`, after asking the origin for newer releases. `sync` and the warm-up call it."""
         return self.listed(job)
-
-
-def digest(value: object) -> str:
-    """A short hash of a plain value, for keys and fingerprints."""
-    return hashlib.sha256(repr(value).encode()).hexdigest()[:16]
 
 
 def listing_in(pack: PackView | None, address: str) -> tuple[PageInfo | None, bool]:

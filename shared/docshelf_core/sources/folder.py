@@ -12,12 +12,13 @@ from urllib.parse import unquote
 
 from pydantic import AfterValidator, BeforeValidator, ValidationInfo, model_validator
 
+from docshelf_core.digests import digest
 from docshelf_core.errors import SourceError, one_line
 from docshelf_core.formats.table import SUFFIXES, format_of, suffix_of
 from docshelf_core.job import Job
 from docshelf_core.options import OneOrMany
 from docshelf_core.sources.addresses import page_key
-from docshelf_core.sources.base import LivePage, PackView, Page, PageInfo, Routes, Snapshot, Source, digest
+from docshelf_core.sources.base import LivePage, PackView, Page, PageInfo, Routes, Snapshot, Source
 from docshelf_core.sources.context import SourceContext
 from docshelf_core.sources.file_tree.addresses import addresses_for, path_in_tree
 from docshelf_core.sources.file_tree.ignoring import invalid_patterns

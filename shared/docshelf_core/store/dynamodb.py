@@ -3,13 +3,13 @@
 Actions: GetItem, BatchGetItem, Query, PutItem, UpdateItem, DeleteItem. `docshelf forget` also needs Scan.
 """
 
-import hashlib
 import os
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
+from docshelf_core.digests import hex_digest
 from docshelf_core.errors import StoreError
 from docshelf_core.store.aws import Service
 from docshelf_core.store.base import LAYOUT, ROOT, Record, new_record
@@ -166,7 +166,7 @@ class DynamoLocks:
 
 def _address(key: str, kind: str = "record") -> Item:
     """Roots share a partition, so that one Query lists them. Any other key has its own, and its own throughput."""
-    short = key if len(key.encode()) <= _LONGEST_KEY else hashlib.sha256(key.encode()).hexdigest()
+    short = key if len(key.encode()) <= _LONGEST_KEY else hex_digest(key)
     if kind == "record" and key.startswith(ROOT):
         return {"pk": {"S": _ROOTS}, "sk": {"S": short}}
     return {"pk": {"S": f"{LAYOUT}/{short}"}, "sk": {"S": kind}}

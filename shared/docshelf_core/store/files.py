@@ -1,12 +1,12 @@
 """Blobs and locks as files."""
 
-import hashlib
 import os
 import shutil
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 
+from docshelf_core.digests import hex_digest
 from docshelf_core.store.disk import delete_file, file_lock, make_private, replace_file, reporting, scratch
 
 
@@ -62,4 +62,4 @@ class FileLocks:
         self._folder = folder
 
     def attempt(self, name: str, seconds: float) -> AbstractContextManager[bool]:
-        return file_lock(self._folder / f"{hashlib.sha256(name.encode()).hexdigest()[:32]}.lock")
+        return file_lock(self._folder / f"{hex_digest(name, 32)}.lock")

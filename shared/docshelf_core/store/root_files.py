@@ -1,12 +1,12 @@
 """The embedded store's roots, a small file each, so that what is installed and built outlives its database."""
 
-import hashlib
 import json
 import os
 import zlib
 from contextlib import suppress
 from pathlib import Path
 
+from docshelf_core.digests import hex_digest
 from docshelf_core.store.base import Record
 from docshelf_core.store.disk import delete_file, make_private, replace_file
 
@@ -55,7 +55,7 @@ class RootFiles:
         self._revision_file.write_bytes(os.urandom(8))
 
     def _file(self, key: str) -> Path:
-        return self._folder / hashlib.sha256(key.encode()).hexdigest()[:32]
+        return self._folder / hex_digest(key, 32)
 
 
 def _content(file: Path) -> dict[str, Record]:

@@ -1,6 +1,5 @@
 """A page's clean Markdown, with its structure. Offsets count code points."""
 
-import hashlib
 import re
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
@@ -8,6 +7,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 from urllib.parse import unquote
+
+from docshelf_core.digests import hex_digest
 
 _ROW = re.compile(r"[ >]*+\|")
 _HEADER_RULE = re.compile(r"[ >]*+\|(?: :?-{3,}+:? \|)++\n")
@@ -41,7 +42,7 @@ class Document:
 
     @cached_property
     def revision(self) -> str:
-        return hashlib.sha256(self.text.encode()).hexdigest()[:8]
+        return hex_digest(self.text, 8)
 
     @property
     def title(self) -> str:

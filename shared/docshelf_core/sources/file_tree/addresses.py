@@ -5,9 +5,10 @@ import re
 from collections.abc import Container
 from urllib.parse import quote, unquote
 
+from docshelf_core.digests import digest
 from docshelf_core.formats.table import suffix_of
 from docshelf_core.sources.addresses import LONGEST_PRINTED, page_key
-from docshelf_core.sources.base import Routes, digest
+from docshelf_core.sources.base import Routes
 
 TWIN_MARK = "~"  # It follows the whole name of a file whose usual address another file has.
 SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:|//", re.IGNORECASE)

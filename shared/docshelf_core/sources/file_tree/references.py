@@ -8,11 +8,11 @@ from functools import cached_property
 from pathlib import Path
 from urllib.parse import quote, unquote
 
+from docshelf_core.digests import digest
 from docshelf_core.formats.base import IncludedFile, Link, Surroundings, UnreadableFile, decode
 from docshelf_core.formats.labels import Label, first_title, labels_in
 from docshelf_core.formats.table import suffix_of
 from docshelf_core.sources.addresses import page_key
-from docshelf_core.sources.base import digest
 from docshelf_core.sources.file_tree.addresses import SCHEME, TWIN_MARK, address_of, page_path
 from docshelf_core.sources.file_tree.includes import PageIncludes, TreeIncludes
 from docshelf_core.sources.file_tree.listing import DocumentFile, TreeBounds

@@ -3,11 +3,12 @@
 import time
 from pathlib import Path
 
+from docshelf_core.digests import digest
 from docshelf_core.errors import SourceError, one_line
 from docshelf_core.fetch.access import Access, origin_of
 from docshelf_core.fetch.client import Fetcher
 from docshelf_core.job import Job
-from docshelf_core.sources.base import Check, Missing, PackView, Routes, Snapshot, Source, digest
+from docshelf_core.sources.base import Check, Missing, PackView, Routes, Snapshot, Source
 from docshelf_core.sources.file_tree.addresses import addresses_for, path_in_tree
 from docshelf_core.sources.file_tree.tree import FileTree
 from docshelf_core.sources.git.remote import RemoteRepository

@@ -7,12 +7,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from docshelf_core.digests import digest
 from docshelf_core.errors import AccessDenied, OutOfTime, SourceError, StoreError
 from docshelf_core.job import Job
 from docshelf_core.options import IndexSetting
 from docshelf_core.project.trust import Grant, Trust, index_grant
 from docshelf_core.settings import RETENTION_SECONDS
-from docshelf_core.sources.base import digest
 from docshelf_core.sources.context import SourceContext
 from docshelf_core.sources.packages.downloads import Downloads, newest
 from docshelf_core.sources.packages.ecosystem import ECOSYSTEMS, Ecosystem, PackageIndex, ecosystem_named

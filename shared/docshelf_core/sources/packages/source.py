@@ -7,9 +7,10 @@ from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar, Literal
 
+from docshelf_core.digests import digest
 from docshelf_core.errors import BadInput, NotFound, OutOfTime, SourceError, one_line
 from docshelf_core.job import Job
-from docshelf_core.sources.base import ABSENT, UNREACHED, Check, Missing, PackView, Routes, Snapshot, Source, digest
+from docshelf_core.sources.base import ABSENT, UNREACHED, Check, Missing, PackView, Routes, Snapshot, Source
 from docshelf_core.sources.context import SourceContext
 from docshelf_core.sources.file_tree.addresses import locate_in_tree
 from docshelf_core.sources.packages.downloads import Downloads

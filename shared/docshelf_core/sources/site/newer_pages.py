@@ -6,10 +6,11 @@ import time
 from contextlib import suppress
 from typing import NamedTuple
 
+from docshelf_core.digests import digest
 from docshelf_core.errors import StoreError
 from docshelf_core.formats.markdown.document import Document
 from docshelf_core.settings import RETENTION_SECONDS
-from docshelf_core.sources.base import PackView, digest
+from docshelf_core.sources.base import PackView
 from docshelf_core.store.base import Record, Records
 from docshelf_core.store.updating import update_record
 

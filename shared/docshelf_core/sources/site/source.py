@@ -3,9 +3,10 @@
 from typing import TYPE_CHECKING
 
 from docshelf_core.bounded_cache import BoundedCache
+from docshelf_core.digests import digest
 from docshelf_core.fetch.cache import Cached, PageCache
 from docshelf_core.job import Job
-from docshelf_core.sources.base import Check, LivePage, PackView, Page, Routes, Snapshot, Source, digest
+from docshelf_core.sources.base import Check, LivePage, PackView, Page, Routes, Snapshot, Source
 from docshelf_core.sources.site.spec import SiteSpec, site_id
 from docshelf_core.sources.site.urls import INDEX_NAME, SiteUrls, is_full_text
 from docshelf_core.store.base import Records

@@ -1,12 +1,12 @@
 """npm packages, for the code that all ecosystems share."""
 
-import hashlib
 import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from docshelf_core.bounded_cache import BoundedCache
+from docshelf_core.digests import hex_digest
 from docshelf_core.errors import SourceError
 from docshelf_core.job import Job
 from docshelf_core.project.manifests.npm import PACKAGE_NAME
@@ -104,7 +104,7 @@ class Npm(Ecosystem):
             known = file_states(paths), paths
             self._watched.put(package, known)
         edited = list(edited_files(package.folder)) if _is_linked(package.folder) else []
-        return hashlib.sha256(repr((known[0], edited, file_states(edited))).encode()).hexdigest()[:32]
+        return hex_digest(repr((known[0], edited, file_states(edited))), 32)
 
     def indexes(self, project: Path | None, name: str) -> list[PackageIndex]:
         from docshelf_core.sources.packages.npm.settings import registry_for

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from packaging.utils import InvalidName, canonicalize_name
 
+from docshelf_core.digests import digest
 from docshelf_core.job import Job
 from docshelf_core.project.environments import direct_origin, distributions_in, modified, read_metadata
-from docshelf_core.sources.base import digest
 from docshelf_core.sources.packages.downloads import Downloads
 from docshelf_core.sources.packages.ecosystem import (
     Ecosystem,
