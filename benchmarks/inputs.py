@@ -33,6 +33,9 @@ def publish_tenth(web, index):
     kept = full[: full.find("\n# ", len(full) // 10)]
     lines = [line for line in web.text(index).splitlines() if not (link := _LINK.match(line)) or link[2] in kept]
     small = index.replace(host, SMALL_HOST)
+    for _, url, _ in _LINK.findall("\n".join(lines)):  # A page may be listed only because a kept one links to it.
+        if page_file := web.files.read(url.removeprefix("https:/")):
+            web.files[url.replace(host, SMALL_HOST).removeprefix("https:/")] = page_file
     web.files[small.removeprefix("https:/")] = "\n".join(lines).replace(host, SMALL_HOST)
     web.files[small.removeprefix("https:/").replace("llms.txt", "llms-full.txt")] = kept.replace(host, SMALL_HOST)
     return small

@@ -145,6 +145,7 @@ class WideStage(Stage):
         self.index = cleanup.enter_context(Origin())
         self.variables |= indexes.variables(self.index)
         self.repository = Repository(folder / "served" / "handbook")
+        self.repository.git("config", "gc.auto", "0")  # Its background process would outlive the stage.
         self.git = cleanup.enter_context(GitServer(folder / "served"))
         cleanup.callback(self.git.shutdown)
         self.git.handle_error = self.site.handle_error  # Killed clients hang up.
