@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from docshelf_core.project.manifests.base import Ecosystem, Use, Version, version_in
+from docshelf_core.project.manifests.base import Ecosystem, Use, VersionNumbers, version_in
 from docshelf_core.sources.devdocs.catalog import Docset
 
 # What a docset's name or links say about the ecosystem that it belongs to.
@@ -96,12 +96,12 @@ def _homes(links: str) -> set[str]:
     return {host + path.removesuffix(".git") if host in _FORGES else host for host, path in found} - _FORGES
 
 
-def _slug_version(docset: Docset) -> Version:
+def _slug_version(docset: Docset) -> VersionNumbers:
     """The versions that its slug says it covers."""
     return version_in(docset.slug.partition("~")[2])
 
 
-def _release(docset: Docset) -> Version:
+def _release(docset: Docset) -> VersionNumbers:
     return version_in(docset.release) or _slug_version(docset)
 
 
@@ -117,7 +117,7 @@ def _best_version(use: Use, versions: list[Docset]) -> Pick:
     return Pick(use, min(versions, key=lambda docset: _distance(use.version, _release(docset))), False)
 
 
-def _distance(one: Version, other: Version) -> tuple[int, int]:
+def _distance(one: VersionNumbers, other: VersionNumbers) -> tuple[int, int]:
     major, minor, *_ = (*one, 0, 0)
     other_major, other_minor, *_ = (*other, 0, 0)
     if major != other_major:

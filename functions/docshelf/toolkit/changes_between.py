@@ -21,7 +21,7 @@ _NAMES_SHOWN = 3
 _FEW_ADDITIONS_CHARS = 3000
 
 
-class _Section(NamedTuple):
+class _ChangelogSection(NamedTuple):
     source: str
     release: ReleaseNotes
     text: str
@@ -180,9 +180,9 @@ def _release_notes(
     return Report(f"{heading}\n{tally}", "\n".join(map(str, shown)), closing(opened) + credit, notes)
 
 
-def _sections(found: list[tuple[str, ReleaseNotes]], query: str) -> list[_Section]:
+def _sections(found: list[tuple[str, ReleaseNotes]], query: str) -> list[_ChangelogSection]:
     terms = {word.term for word in content_words(query)}
-    sections = (_Section(source, release, release.about(terms)) for source, release in found)
+    sections = (_ChangelogSection(source, release, release.about(terms)) for source, release in found)
     return [section for section in sections if section.text]
 
 

@@ -67,7 +67,7 @@ class DocsListing(TypedDict):
     notes: NotRequired[list[str]]
 
 
-class _Section(NamedTuple):
+class _SourceSection(NamedTuple):
     source: Source
     name: str
     pages: list[PageInfo]
@@ -77,7 +77,7 @@ def list_docs(shelf: Shelf, arguments: ListDocs) -> Result:
     opened = shelf.open(shelf.sources(arguments.source))
     wanted = _comparable(arguments.section)
     sections = [
-        _Section(indexed.source, name, pages)
+        _SourceSection(indexed.source, name, pages)
         for indexed in opened.indexed_sources
         for name, comparable, pages in _sections(indexed.pack)
         if wanted in comparable
@@ -123,7 +123,7 @@ def _comparable(name: str) -> str:
     return re.sub(" ?[>›] ?", "›", " ".join(name.casefold().split()))
 
 
-def _list_sections(data: DocsListing, sections: list[_Section], arguments: ListDocs, room: int) -> list[str]:
+def _list_sections(data: DocsListing, sections: list[_SourceSection], arguments: ListDocs, room: int) -> list[str]:
     def lines(start: int) -> Iterator[str]:
         source = None
         for section in sections[start:]:
@@ -144,7 +144,7 @@ def _list_sections(data: DocsListing, sections: list[_Section], arguments: ListD
     return shown
 
 
-def _list_pages(data: DocsListing, sections: list[_Section], arguments: ListDocs, room: int) -> list[str]:
+def _list_pages(data: DocsListing, sections: list[_SourceSection], arguments: ListDocs, room: int) -> list[str]:
     offset = arguments.offset
     require_offset(offset, data["total"], "page")
     every = ((section, page) for section in sections for page in section.pages)

@@ -28,7 +28,7 @@ def _joined(lines: Any) -> Any:
 _Text = Annotated[str, BeforeValidator(_joined)]
 
 
-class _Output(BaseModel):
+class _CellOutput(BaseModel):
     text: _Text = ""
     data: dict[str, Any] = {}
     ename: str = ""
@@ -38,7 +38,7 @@ class _Output(BaseModel):
 class _Cell(BaseModel):
     cell_type: str
     source: _Text = ""
-    outputs: list[_Output] | None = None
+    outputs: list[_CellOutput] | None = None
 
 
 class _Notebook(BaseModel):

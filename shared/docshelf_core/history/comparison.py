@@ -11,7 +11,7 @@ from docshelf_core.sources.addresses import MARKDOWN_SUFFIXES, page_key
 from docshelf_core.sources.base import ABSENT, NEWER_PAGES, UNREACHED, PageInfo
 
 
-class _Listed(NamedTuple):
+class _NumberedPage(NamedTuple):
     number: int
     info: PageInfo
     revision: str | None  # None without text
@@ -30,7 +30,9 @@ class _Side:
         loaded = pack.inputs.keys() - self.failed
         self.shared = loaded - {info.upstream for info in pack.pages}  # indexes and full texts
         self.pages = {
-            page_key(info.url): _Listed(number, info, revision, _form(info.upstream) if info.upstream in loaded else "")
+            page_key(info.url): _NumberedPage(
+                number, info, revision, _form(info.upstream) if info.upstream in loaded else ""
+            )
             for number, (info, revision) in enumerate(zip(pack.pages, pack.revisions(), strict=True))
         }
 
@@ -74,7 +76,7 @@ class PackComparison:
             if key not in self._new.pages:
                 self._vanished(key)
 
-    def _appeared(self, key: str, page: _Listed) -> None:
+    def _appeared(self, key: str, page: _NumberedPage) -> None:
         if self._sees_more or self._old.may_lack(page.info.url):
             return
         if page.revision:
@@ -82,7 +84,7 @@ class PackComparison:
         else:
             self.held[key] = Held(page.info.url, page.info.title, "", Document(""), [])
 
-    def _compare(self, key: str, page: _Listed) -> None:
+    def _compare(self, key: str, page: _NumberedPage) -> None:
         kept, was = self._earlier.get(key), self._old.pages.get(key)
         if kept and not kept.document.text:
             self._added(key, page)
@@ -98,7 +100,7 @@ class PackComparison:
             if before:
                 self.held[key] = before
 
-    def _edit(self, key: str, page: _Listed, before: Held) -> None:
+    def _edit(self, key: str, page: _NumberedPage, before: Held) -> None:
         after = self._new.pack.document(page.number)
         if found := difference(before.document, after):
             change = Change(key, "edited", page.info.url, page.info.title, found.sections, found.diff)
@@ -119,7 +121,7 @@ class PackComparison:
         else:
             self.held[key] = None
 
-    def _added(self, key: str, page: _Listed) -> None:
+    def _added(self, key: str, page: _NumberedPage) -> None:
         after = text_digest(self._new.pack.document(page.number))
         self._record(Change(key, "added", page.info.url, page.info.title, [], after=after))
 

@@ -33,7 +33,7 @@ class Difference(NamedTuple):
     diff: str  # unified, with a section's title in place of line numbers
 
 
-class _Section(NamedTuple):
+class _ComparedSection(NamedTuple):
     trail: tuple[str, ...]  # the headings above it and its own, without the page's title
     anchor: str
     text: str
@@ -51,10 +51,10 @@ def text_digest(document: Document) -> str:
 def difference(old: Document, new: Document) -> Difference | None:
     """None where only date stamps or blank lines between sections differ."""
     before, after = list(_sections(old)), list(_sections(new))
-    gone: defaultdict[tuple[str, ...], deque[_Section]] = defaultdict(deque)
+    gone: defaultdict[tuple[str, ...], deque[_ComparedSection]] = defaultdict(deque)
     for section in _not_in(before, after):
         gone[section.trail].append(section)
-    changes: list[tuple[Kind, _Section, list[str]]] = []
+    changes: list[tuple[Kind, _ComparedSection, list[str]]] = []
     fresh = _not_in(after, before)
     for section in fresh:
         if not gone[section.trail]:
@@ -79,18 +79,20 @@ def difference(old: Document, new: Document) -> Difference | None:
     )
 
 
-def _sections(document: Document) -> Iterator[_Section]:
+def _sections(document: Document) -> Iterator[_ComparedSection]:
     start, anchor = 0, ""
     above: list[tuple[int, str]] = []
     for position, heading in enumerate(document.headings):
         if position or heading.level > 1:
-            yield _Section(tuple(title for _, title in above), anchor, document.text[start : heading.start].rstrip())
+            yield _ComparedSection(
+                tuple(title for _, title in above), anchor, document.text[start : heading.start].rstrip()
+            )
             above = [*(each for each in above if each[0] < heading.level), (heading.level, heading.title[:200])]
             start, anchor = heading.start, heading.anchor
-    yield _Section(tuple(title for _, title in above), anchor, document.text[start:].rstrip())
+    yield _ComparedSection(tuple(title for _, title in above), anchor, document.text[start:].rstrip())
 
 
-def _not_in(sections: list[_Section], others: list[_Section]) -> list[_Section]:
+def _not_in(sections: list[_ComparedSection], others: list[_ComparedSection]) -> list[_ComparedSection]:
     """Matched by text, so that a section is the same one wherever it has moved."""
     spare = Counter(section.text for section in others)
     left = []

@@ -68,7 +68,7 @@ def symbol_changes(old: Iterable[Symbol], new: Iterable[Symbol]) -> list[SymbolC
     The members of something that was removed or added are not listed with it.
     """
     merged: dict[tuple[object, ...], SymbolChange] = {}
-    for change in _Comparison(_Names(old), _Names(new)).changes():
+    for change in _NameComparison(_Names(old), _Names(new)).changes():
         key = (change.verb, change.symbol.name, change.parameter, change.detail)
         if key in merged:
             merged[key].names.extend(change.names)
@@ -80,7 +80,7 @@ def symbol_changes(old: Iterable[Symbol], new: Iterable[Symbol]) -> list[SymbolC
     return sorted(merged.values(), key=lambda change: (verbs.index(change.verb), *_depth(change)))
 
 
-class _Comparison:
+class _NameComparison:
     def __init__(self, old: _Names, new: _Names) -> None:
         self._old, self._new = old, new
         self._compared: set[tuple[str, str]] = set()

@@ -40,7 +40,7 @@ class _EarlierPage(NamedTuple):
     slot: int
 
 
-class _Update(NamedTuple):
+class _PackUpdate(NamedTuple):
     """The earlier pack, and the pages that can be taken from it."""
 
     pack: Pack
@@ -65,7 +65,7 @@ def write_pack(source: Source, snapshot: Snapshot, folder: Path, job: Job, earli
     tag = number_digest(source.key)
     try:
         with closing(sqlite3.connect((folder / layout.DATABASE).as_uri(), uri=True)) as database:
-            writer = _Writer(database, folder, tag, indexer, update)
+            writer = _PackWriter(database, folder, tag, indexer, update)
             for done, row in enumerate(rows if update else _rows(indexer.read_ahead(pages)), 1):
                 job.check()
                 writer.add(row)
@@ -96,7 +96,7 @@ def _rows(pages: Iterable[Page]) -> Iterator[_PageRow]:
             yield _PageRow(page, key, structure, hex_digest(described, 24))
 
 
-def _plan_update(earlier: Pack, rows: list[_PageRow]) -> _Update | None:
+def _plan_update(earlier: Pack, rows: list[_PageRow]) -> _PackUpdate | None:
     """None if so much has changed that the indexes should be made anew."""
     digests = {row.digest for row in rows}
     unchanged, deleted_slots = {}, []
@@ -107,17 +107,17 @@ def _plan_update(earlier: Pack, rows: list[_PageRow]) -> _Update | None:
             deleted_slots.append(slot)
     if len(unchanged) < (1 - _MOST_DELETED) * max(earlier.slot_count, len(rows)):
         return None
-    return _Update(earlier, earlier.folder(), unchanged, deleted_slots)
+    return _PackUpdate(earlier, earlier.folder(), unchanged, deleted_slots)
 
 
-class _Writer:
+class _PackWriter:
     """The database is always written anew. An update copies the indexes, and changes the copies.
 
     An index knows a page by its slot. An unchanged page keeps its slot, whatever its new number.
     """
 
     def __init__(
-        self, database: sqlite3.Connection, folder: Path, tag: int, indexer: PageIndexer, update: _Update | None
+        self, database: sqlite3.Connection, folder: Path, tag: int, indexer: PageIndexer, update: _PackUpdate | None
     ) -> None:
         self._database, self._tag, self._indexer, self._update = database, tag, indexer, update
         self._page_count = self._characters = 0

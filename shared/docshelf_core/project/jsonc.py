@@ -12,7 +12,7 @@ _BETWEEN = re.compile(r"[\s,:]*")
 _DECODER = json.JSONDecoder()
 
 
-class _Member(NamedTuple):
+class _ObjectMember(NamedTuple):
     """A key of an object, with its offset and those of its value."""
 
     key: str
@@ -86,18 +86,18 @@ def _plain_forms(text: str) -> tuple[str, str]:
     return uncommented, _blanked(_TRAILING_COMMA, uncommented)
 
 
-def _named(members: Sequence[_Member], key: str) -> _Member | None:
+def _named(members: Sequence[_ObjectMember], key: str) -> _ObjectMember | None:
     """Of two members with one key, the last counts."""
     return next((member for member in reversed(members) if member.key == key), None)
 
 
-def _members(strict: str, opening: int) -> tuple[list[_Member], int]:
+def _members(strict: str, opening: int) -> tuple[list[_ObjectMember], int]:
     """An object's members, and where its closing brace is."""
     members, position = [], _skip(strict, opening + 1)
     while strict[position] != "}":
         key, after_key = _DECODER.raw_decode(strict, position)
         start = _skip(strict, after_key)
-        members.append(_Member(key, position, start, _DECODER.raw_decode(strict, start)[1]))
+        members.append(_ObjectMember(key, position, start, _DECODER.raw_decode(strict, start)[1]))
         position = _skip(strict, members[-1].end)
     return members, position
 
@@ -116,7 +116,7 @@ def _written(value: Any, step: str, margin: str) -> str:
     return json.dumps(value, indent=step, ensure_ascii=False).replace("\n", f"\n{margin}")
 
 
-def _inserted(text: str, uncommented: str, members: Sequence[_Member], closing: int, added: str) -> str:
+def _inserted(text: str, uncommented: str, members: Sequence[_ObjectMember], closing: int, added: str) -> str:
     """After the last member and any comments that follow it."""
     before = text[:closing].rstrip()
     if members and "," not in uncommented[members[-1].end : closing]:

@@ -22,14 +22,14 @@ _SCALARS = {
 JsonObject = dict[str, Any]
 
 
-class _Loader(yaml.CSafeLoader):
+class _Yaml12Loader(yaml.CSafeLoader):
     """OpenAPI uses YAML 1.2, in which `no` and `12:30` are text. Fractions stay text too, so that 1.10 is not 1.1."""
 
     yaml_implicit_resolvers: dict[Any, Any] = {}  # noqa: RUF012
 
 
 for _tag, _pattern in _SCALARS.items():
-    _Loader.add_implicit_resolver(f"tag:yaml.org,2002:{_tag}", re.compile(rf"(?:{_pattern})\Z"), None)
+    _Yaml12Loader.add_implicit_resolver(f"tag:yaml.org,2002:{_tag}", re.compile(rf"(?:{_pattern})\Z"), None)
 
 
 def load(text: str) -> Any:
@@ -37,7 +37,7 @@ def load(text: str) -> Any:
     try:
         if re.match(r'\s*+\{\s*+"', text):
             return json.loads(text, parse_float=str)
-        return load_yaml(text, _Loader)
+        return load_yaml(text, _Yaml12Loader)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise UnreadableFile(f"is not valid YAML: {one_line(error.problem)}, in line {line}") from None

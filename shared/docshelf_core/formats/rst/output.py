@@ -10,7 +10,7 @@ _DEEPEST_HEADING = 6
 
 
 @dataclass
-class _Section:
+class _WrittenSection:
     level: int
     start: int
     end: int | None = None  # It is None while the section is open.
@@ -25,9 +25,9 @@ class Output:
         self._margin = ""  # It starts each line in the open quotes and list items.
         self._first_margin = ""  # It starts the next line, and so may hold a list item's marker.
         self._gap_margin: str | None = None  # It starts the blank line before the next block, if one is due.
-        self._open_sections = [_Section(0, 0)]
+        self._open_sections = [_WrittenSection(0, 0)]
         self._waiting: list[str] = []
-        self._anchors: dict[str, tuple[int, _Section]] = {}
+        self._anchors: dict[str, tuple[int, _WrittenSection]] = {}
 
     def anchor(self, name: str) -> None:
         self._waiting.append(name)
@@ -50,7 +50,7 @@ class Output:
         """The first of its anchors is the one that cites it."""
         self.end_sections(level)
         start = self._write(f"{'#' * min(level, _DEEPEST_HEADING)} {title}")
-        self._open_sections.append(_Section(level, start))
+        self._open_sections.append(_WrittenSection(level, start))
         self._waiting[:0] = anchors
         self._place_anchors(start)
 

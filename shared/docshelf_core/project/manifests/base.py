@@ -11,7 +11,7 @@ from docshelf_core.errors import one_line
 from docshelf_core.project import jsonc
 
 Ecosystem = Literal["python", "npm", "cargo", "go"]
-Version = tuple[int, ...]  # empty where none is stated
+VersionNumbers = tuple[int, ...]  # It is empty where no version is stated.
 _MAX_BYTES = 50_000_000
 _NUMBERS = r"\d{1,9}(?:\.\d{1,9}){0,3}"
 
@@ -21,23 +21,23 @@ class Use(NamedTuple):
 
     ecosystem: Ecosystem
     name: str
-    version: Version = ()
+    version: VersionNumbers = ()
     links: str = ""  # the package's own addresses, where it is installed
     is_language: bool = False  # then `name` is a docset's
 
 
-def version_in(text: object) -> Version:
+def version_in(text: object) -> VersionNumbers:
     found = re.search(_NUMBERS, str(text or "")[:200])
     return tuple(map(int, found[0].split("."))) if found else ()
 
 
-def lower_bound(constraint: object) -> Version:
+def lower_bound(constraint: object) -> VersionNumbers:
     """Of a range in any ecosystem's syntax. Of several alternatives, the last."""
     last = str(constraint or "")[:200].rpartition("||")[2]
     return version_in(re.sub(rf"(?:<=?|!=)\s*v?{_NUMBERS}", "", last))
 
 
-def version_wanted(constraint: object) -> Version:
+def version_wanted(constraint: object) -> VersionNumbers:
     """What a range holds a package to. With no upper bound an installer takes the newest, so that says nothing."""
     text = str(constraint or "").strip()
     is_open = text.startswith(">") and "<" not in text
@@ -78,7 +78,7 @@ class Project:
     def json(self, file: Path) -> dict[str, Any]:
         return table(self._read(file, jsonc.loads))
 
-    def pinned(self, folder: Path, tool: str, *names: str) -> Version:
+    def pinned(self, folder: Path, tool: str, *names: str) -> VersionNumbers:
         """The version that a version manager holds a language to, in a file of its own or in .tool-versions."""
         for file in self.upwards(folder, *names, ".tool-versions"):
             prefix = f"{tool}[ \t]+" if file.name == ".tool-versions" else ""

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from docshelf_core.project.manifests.base import Project, Use, Version, items, table, version_in, version_wanted
+from docshelf_core.project.manifests.base import Project, Use, VersionNumbers, items, table, version_in, version_wanted
 
 
 def read(project: Project, folder: Path) -> Iterator[Use]:
@@ -19,7 +19,7 @@ def read(project: Project, folder: Path) -> Iterator[Use]:
     )
     yield Use("cargo", "rust", language, is_language=True)
 
-    locked: dict[str, list[Version]] = {}
+    locked: dict[str, list[VersionNumbers]] = {}
     for lock in list(project.upwards(folder, "Cargo.lock"))[:1]:
         for package in map(table, items(project.toml(lock).get("package"))):
             locked.setdefault(str(package.get("name")), []).append(version_in(package.get("version")))

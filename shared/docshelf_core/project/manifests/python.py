@@ -13,7 +13,7 @@ from docshelf_core.project.environments import find_environments, installed_in, 
 from docshelf_core.project.manifests.base import (
     Project,
     Use,
-    Version,
+    VersionNumbers,
     items,
     lower_bound,
     table,
@@ -40,7 +40,7 @@ class Dependency(NamedTuple):
 def read(project: Project, folder: Path) -> Iterator[Use]:
     if not requirement_files(folder) and not any((folder / name).is_file() for name in _MARKERS + LOCKS):
         return
-    wanted: dict[str, Version] = {}
+    wanted: dict[str, VersionNumbers] = {}
     for name, constraint, _ in declared(project, folder):
         wanted[name] = max(wanted.get(name, ()), version_wanted(constraint), key=len)
     environments = find_environments(
@@ -112,7 +112,7 @@ def local_names(project: Project, folder: Path) -> set[str]:
     return names
 
 
-def locked_in(project: Project, lock: Path | None, python: Version) -> dict[str, Dependency]:
+def locked_in(project: Project, lock: Path | None, python: VersionNumbers) -> dict[str, Dependency]:
     """Where a lock has a version for each Python, the one for the project's Python, and else the newest."""
     if lock is None:
         return {}
@@ -136,7 +136,7 @@ def locked_in(project: Project, lock: Path | None, python: Version) -> dict[str,
     return locked
 
 
-def python_version(project: Project, folder: Path, environments: list[Path]) -> Version:
+def python_version(project: Project, folder: Path, environments: list[Path]) -> VersionNumbers:
     pyproject = project.toml(folder / "pyproject.toml")
     return (
         project.pinned(folder, "python", ".python-version")
@@ -168,13 +168,13 @@ def _is_local(source: object) -> bool:
     return not _NOT_FROM_AN_INDEX.isdisjoint(table(source))
 
 
-def _preference(package: dict[str, Any], python: Version) -> tuple[object, ...]:
+def _preference(package: dict[str, Any], python: VersionNumbers) -> tuple[object, ...]:
     markers = items(package.get("resolution-markers")) or [package.get("marker") or package.get("markers")]
     version = parse_version(str(package.get("version", "")).lstrip("="))
     return any(_holds(marker, python) for marker in markers), version is not None, version
 
 
-def _holds(marker: object, python: Version) -> bool:
+def _holds(marker: object, python: VersionNumbers) -> bool:
     if not isinstance(marker, str) or len(python) < 2:
         return False
     environment = {"python_version": f"{python[0]}.{python[1]}", "python_full_version": ".".join(map(str, python))}

@@ -32,7 +32,7 @@ class ScopeRegistry(PackageIndex):
     """A registry that the settings name for one scope. Its packages may be private."""
 
 
-class _Settings(NamedTuple):
+class _SettingsLayer(NamedTuple):
     """One place that holds settings, with the keys that .npmrc would use. Variables are not yet expanded."""
 
     values: Mapping[str, str]
@@ -69,15 +69,15 @@ def found_registries(project: Path) -> list[PackageIndex]:
     return [each for each in dict.fromkeys(registries) if each and each.found_in]
 
 
-def _first_with(key: str, layers: list[_Settings], project: Path | None) -> _Settings | None:
+def _first_with(key: str, layers: list[_SettingsLayer], project: Path | None) -> _SettingsLayer | None:
     for layer in layers:
         if layer.values.get(key):
             return layer
     asked = _ask_package_manager(_safe_path(project))
-    return _Settings(asked) if asked.get(key) else None
+    return _SettingsLayer(asked) if asked.get(key) else None
 
 
-def _registry(key: str, naming: _Settings, layers: list[_Settings], project: Path | None) -> PackageIndex:
+def _registry(key: str, naming: _SettingsLayer, layers: list[_SettingsLayer], project: Path | None) -> PackageIndex:
     url, authorization = _address(naming.values[key])
     if not url:
         place = naming.found_in.name if naming.found_in else "your npm settings"
@@ -137,18 +137,20 @@ def _expanded(value: str) -> str:
     return _VARIABLE.sub(lambda found: os.environ.get(found[1] or found[3]) or found[2] or "", value).strip()
 
 
-def _layers(project: Path | None) -> Iterator[_Settings]:
+def _layers(project: Path | None) -> Iterator[_SettingsLayer]:
     """In order of precedence."""
     variables = {name[11:]: value for name, value in os.environ.items() if name.lower().startswith("npm_config_")}
     variables = {name if name.startswith("//") else name.lower(): value for name, value in variables.items()}
     for name in ("YARN_NPM_REGISTRY_SERVER", "BUN_CONFIG_REGISTRY"):
         variables.setdefault("registry", os.environ.get(name, ""))
-    yield _Settings(variables)
+    yield _SettingsLayer(variables)
     home = Path(os.path.expanduser("~"))  # noqa: PTH111 (never raises)
     for folder in _project_folders(project, home):
-        yield from (_Settings(values, file) for file, values in _files_in(folder, folder / ".npmrc", "bunfig.toml"))
+        yield from (
+            _SettingsLayer(values, file) for file, values in _files_in(folder, folder / ".npmrc", "bunfig.toml")
+        )
     user_file = Path(variables.get("userconfig") or home / ".npmrc")
-    yield from (_Settings(values) for _, values in _files_in(home, user_file, ".bunfig.toml"))
+    yield from (_SettingsLayer(values) for _, values in _files_in(home, user_file, ".bunfig.toml"))
 
 
 def _project_folders(project: Path | None, home: Path) -> list[Path]:

@@ -27,7 +27,7 @@ def sitemap_text(response: Response) -> str:
     body = response.body
     if body.startswith(b"\x1f\x8b"):
         body = b"".join(decoded([body], "gzip", response.url, MAX_BYTES))
-    reader, parser = _Reader(), expat.ParserCreate(namespace_separator=" ")
+    reader, parser = _SitemapParser(), expat.ParserCreate(namespace_separator=" ")
     parser.StartElementHandler, parser.EndElementHandler = reader.start, reader.end
     parser.CharacterDataHandler, parser.StartDoctypeDeclHandler = reader.text.append, reader.refuse
     try:
@@ -61,7 +61,7 @@ def _is_settled(date: str) -> bool:
     return age > (0 if has_time else _DAY_EVERYWHERE_SECONDS)
 
 
-class _Reader:
+class _SitemapParser:
     """Takes `<loc>` and `<lastmod>` from each child of the root, and nothing from deeper ones such as images."""
 
     def __init__(self) -> None:
