@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from docshelf.setup.naming import letters_of
 from docshelf_core.project.manifests.base import Ecosystem, Use, VersionNumbers, version_in
 from docshelf_core.sources.devdocs.catalog import Docset
 
@@ -52,21 +53,17 @@ def pick_docsets(uses: Sequence[Use], catalog: Sequence[Docset]) -> list[Pick]:
     return list(picks.values())
 
 
-def _letters(name: str) -> str:
-    return re.sub(r"[^a-z0-9]", "", name.lower())
-
-
 def _docset_names(docset: Docset) -> set[str]:
     """`Next.js` is the package `next`, and `PyTorch` is `torch`."""
-    names = {_letters(docset.product), _letters(docset.name)}
+    names = {letters_of(docset.product), letters_of(docset.name)}
     shorter = {name.removesuffix("js") for name in names} | {name.removeprefix("py") for name in names if len(name) > 6}
-    return (names | shorter | {_letters(docset.alias)}) - {""}
+    return (names | shorter | {letters_of(docset.alias)}) - {""}
 
 
 def _package_names(use: Use) -> list[str]:
     """`@scope/core` is its scope, `jinja2` is Jinja, and `name-dom` or `name-es` is a build of `name`."""
     name = re.sub(r"^@([^/]+)/(?:core|test|\1)$", r"\1", use.name)
-    return list(dict.fromkeys(map(_letters, (name, re.sub(r"(?<=[a-z]{4})\d$|-(?:dom|es)$", "", name)))))
+    return list(dict.fromkeys(map(letters_of, (name, re.sub(r"(?<=[a-z]{4})\d$|-(?:dom|es)$", "", name)))))
 
 
 def _judged(use: Use, versions: list[Docset]) -> Pick | None:

@@ -29,8 +29,8 @@ def product_of_site(url: str, title: str) -> str:
     for part in _TITLE_BREAK.split(title[:200]):
         words = [word.removesuffix("'s").removesuffix("’s") for word in part.strip("!. ").split()]
         words = [word for word in words if word.lower() not in _ABOUT_DOCS and not _VERSION.fullmatch(word)]
-        is_in_address = any(len(_letters(word)) > 1 and _letters(word) in _letters(url) for word in words)
-        has_name = any(_letters(word) not in _KINDS_OF_PRODUCT | {""} for word in words)
+        is_in_address = any(len(letters_of(word)) > 1 and letters_of(word) in letters_of(url) for word in words)
+        has_name = any(letters_of(word) not in _KINDS_OF_PRODUCT | {""} for word in words)
         if has_name and len(words) <= _MOST_WORDS and (is_in_address or not owner):
             return " ".join(words)
     return owner
@@ -39,7 +39,7 @@ def product_of_site(url: str, title: str) -> str:
 def id_of_site(url: str, product: str) -> str:
     """Spelled as in the address where the two agree: "Next.js" at nextjs.org is `nextjs`."""
     for word in re.split(r"[./]", url.lower()):
-        if _letters(word) == _letters(product):
+        if letters_of(word) == letters_of(product):
             return as_id(word)
     return as_id(product.replace(".", ""))
 
@@ -84,5 +84,6 @@ def _owner(url: str) -> str:
     return labels[-2]
 
 
-def _letters(text: str) -> str:
+def letters_of(text: str) -> str:
+    """Its ASCII letters and digits, in lower case, for comparing names."""
     return re.sub(r"[^a-z0-9]", "", text.lower())

@@ -81,15 +81,13 @@ def difference(old: Document, new: Document) -> Difference | None:
 
 def _sections(document: Document) -> Iterator[_ComparedSection]:
     start, anchor = 0, ""
-    above: list[tuple[int, str]] = []
-    for position, heading in enumerate(document.headings):
-        if position or heading.level > 1:
-            yield _ComparedSection(
-                tuple(title for _, title in above), anchor, document.text[start : heading.start].rstrip()
-            )
-            above = [*(each for each in above if each[0] < heading.level), (heading.level, heading.title[:200])]
+    titles: tuple[str, ...] = ()
+    for heading, trail in zip(document.headings, document.trails(), strict=True):
+        if trail:
+            yield _ComparedSection(titles, anchor, document.text[start : heading.start].rstrip())
+            titles = tuple(above.title[:200] for above in trail)
             start, anchor = heading.start, heading.anchor
-    yield _ComparedSection(tuple(title for _, title in above), anchor, document.text[start:].rstrip())
+    yield _ComparedSection(titles, anchor, document.text[start:].rstrip())
 
 
 def _not_in(sections: list[_ComparedSection], others: list[_ComparedSection]) -> list[_ComparedSection]:

@@ -107,7 +107,10 @@ def read_small(file: Path) -> str:
 
 
 def modified(path: Path | str) -> tuple[int, ...]:
-    """A value that changes when a file is written or replaced, or when a folder gains or loses an entry."""
+    """A value that changes when a file is written or replaced, or when a folder gains or loses an entry.
+
+    It starts with the time of the last change, and is empty if the path cannot be reached.
+    """
     try:
         status = os.stat(path)  # noqa: PTH116 - It also takes a string, which is quicker.
     except OSError:

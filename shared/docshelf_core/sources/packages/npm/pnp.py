@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from docshelf_core.errors import SourceError, one_line
+from docshelf_core.project.environments import modified
 from docshelf_core.project.manifests.base import Project
 from docshelf_core.sources.packages.npm.folder import MAX_MANIFEST_BYTES, parse_manifest
 
@@ -55,8 +56,7 @@ def map_for(folder: Path) -> PnpMap | None:
     for place in (folder, *folder.parents):
         for name in _FILES:
             if os.path.isfile(f"{place}/{name}"):  # noqa: PTH113 (never raises)
-                state = (place / name).stat()
-                return _map_in(place / name, state.st_mtime_ns, state.st_size)
+                return _map_in(place / name, modified(place / name))
     return None
 
 
@@ -75,7 +75,7 @@ def zipped_manifest(archive: Path, folder: Path) -> dict[str, Any]:
 
 
 @lru_cache(maxsize=4)
-def _map_in(file: Path, modified: int, size: int) -> PnpMap:
+def _map_in(file: Path, state: tuple[int, ...]) -> PnpMap:
     """The file's state is an argument so that a changed one is read again."""
     return PnpMap(file)
 

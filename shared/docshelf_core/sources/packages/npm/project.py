@@ -7,13 +7,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from docshelf_core.bounded_cache import BoundedCache
+from docshelf_core.project.environments import modified
 from docshelf_core.project.manifests import npm
 from docshelf_core.project.manifests.base import Project
 from docshelf_core.project.manifests.npm_locks import LOCK_FILES, Lock, LockEntry, read_lock
 from docshelf_core.project.manifests.survey import part_folders
 from docshelf_core.sources.packages.npm.installed import places_of
 
-FileStates = tuple[tuple[int, int, int] | None, ...]
+FileStates = tuple[tuple[int, ...], ...]
 
 
 class Requirement(NamedTuple):
@@ -80,14 +81,7 @@ class NpmProject:
 
 def file_states(paths: Iterable[str | Path]) -> FileStates:
     """A value that changes when one of the files is written, replaced, made or deleted."""
-    states: list[tuple[int, int, int] | None] = []
-    for path in paths:
-        try:
-            state = os.stat(path)  # noqa: PTH116 (this runs for each package in each call)
-            states.append((state.st_ino, state.st_mtime_ns, state.st_size))
-        except OSError:
-            states.append(None)
-    return tuple(states)
+    return tuple(map(modified, paths))
 
 
 def _has_manifest(folder: Path) -> bool:
@@ -97,8 +91,8 @@ def _has_manifest(folder: Path) -> bool:
 def _nearest_lock(folder: Path) -> Path | None:
     """A project may be a workspace, with the lock above it. Of several locks, the newest is in use."""
     for place in (folder, *folder.parents):
-        states = zip(file_states(f"{place}/{name}" for name in LOCK_FILES), LOCK_FILES, strict=True)
-        written = {name: state[1] for state, name in states if state}
+        states = {name: modified(f"{place}/{name}") for name in LOCK_FILES}
+        written = {name: state[0] for name, state in states.items() if state}
         if written:
             return place / max(written, key=written.__getitem__)
         if os.path.exists(place / ".git"):  # noqa: PTH110 (never raises)
