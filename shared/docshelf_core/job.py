@@ -7,7 +7,7 @@ from typing import Self
 
 from docshelf_core.errors import OutOfTime
 
-Progress = Callable[[float, float | None, str], None]  # done, total, what
+Progress = Callable[[float, float | None, str], None]  # It takes the amount done, the total and a label.
 
 
 def _nothing(*_: object) -> None:

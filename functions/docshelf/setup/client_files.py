@@ -13,7 +13,8 @@ def file_of(client: Client, project: Path) -> Path:
     folders = _global_folders(client)
     with_file = [folder for folder in folders if (folder / client.file).is_file()]
     existing = [folder for folder in folders if folder.is_dir()]
-    return [*with_file, *existing, *folders][0] / client.file
+    candidates = with_file or existing or folders
+    return candidates[0] / client.file
 
 
 def is_in_use(client: Client, project: Path) -> bool:

@@ -98,7 +98,7 @@ def _page_history(
             return indexed, changes[0].url, changes, history, notes
         if (number := indexed.pack.find(address)) is not None:
             return indexed, indexed.pack.info(number).url, [], history, notes
-    unlisted = shelf.read(reference)  # which says what is wrong with the address, if anything is
+    unlisted = shelf.read(reference)  # This raises a clear error if the address is wrong.
     raise NotFound(f"{unlisted.info.url} has no history: no source that was asked for lists it.")
 
 
@@ -149,6 +149,10 @@ def _coverage(history: SourceHistory, start: float) -> Iterator[str]:
         yield f"At most {MAX_REVISIONS} revisions are kept: those up to {moment(observation.kept_since)} are gone."
     gaps = [gap for gap in observation.gaps if gap.end >= start]
     for gap in gaps[-3:]:
-        yield f"Gap {f'from {moment(gap.start)} ' if gap.start else ''}to {moment(gap.end)}: {gap.reason}."
-    if len(gaps) > 3:
-        yield f"There {'is' if len(gaps) == 4 else 'are'} {counted(len(gaps) - 3, 'earlier gap')} too."
+        since = f"from {moment(gap.start)} " if gap.start else ""
+        yield f"Gap {since}to {moment(gap.end)}: {gap.reason}."
+    earlier = len(gaps) - 3
+    if earlier == 1:
+        yield "There is 1 earlier gap too."
+    elif earlier > 1:
+        yield f"There are {earlier} earlier gaps too."

@@ -71,7 +71,7 @@ def _start(arguments: GetChanges) -> float | None:
             raise BadInput(f'since "{one_line(arguments.since)}" is not a date; write it as 2026-03-11.') from None
         since = datetime.fromisoformat(date)
     start = (since if since.tzinfo else since.replace(tzinfo=UTC)).timestamp()
-    if start > time.time() + DAY_SECONDS:  # the caller's today may be UTC's tomorrow
+    if start > time.time() + DAY_SECONDS:  # The caller's date may be a day ahead of UTC's.
         now = moment(time.time())
         raise BadInput(
             f'since "{one_line(arguments.since)}" is in the future: it is {now}. Pass an earlier date, or days.'

@@ -60,7 +60,8 @@ def _read(shelf: Shelf, section: GuideSection) -> Reading:
         unlisted.append(reading)
     if unlisted:
         return unlisted[0]
-    raise next((error for error in errors if isinstance(error, SourceError)), errors[0])  # an outage is not a gap
+    # A failure of the source is reported first, since the page may well exist.
+    raise next((error for error in errors if isinstance(error, SourceError)), errors[0])
 
 
 def _is_listed(shelf: Shelf, reading: Reading) -> bool:
@@ -71,7 +72,8 @@ def _is_listed(shelf: Shelf, reading: Reading) -> bool:
 
 def _choices(config: Config) -> str:
     def sections(guide: Guide) -> str:
-        return ", ".join(each.id + " (default)" * (each.id == _default(guide)) for each in guide.sections)
+        default = _default(guide)
+        return ", ".join(f"{each.id} (default)" if each.id == default else each.id for each in guide.sections)
 
     return "Products and sections: " + "; ".join(f"{guide.product}: {sections(guide)}" for guide in config.guides) + "."
 

@@ -132,7 +132,7 @@ def _list_sections(data: DocsListing, sections: list[_SourceSection], arguments:
             source = section.source
 
     offset, shown = 0, fitting(lines(0), room)
-    if len(shown) < len(sections) and arguments.offset:  # only a table too long for one answer is paged
+    if len(shown) < len(sections) and arguments.offset:  # The offset counts only if the table is too long.
         require_offset(offset := arguments.offset, len(sections), "section")
         shown = fitting(lines(offset), room)
     data["sections"] = [

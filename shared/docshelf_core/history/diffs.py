@@ -107,7 +107,8 @@ def _changed_lines(old: str, new: str) -> list[str]:
     shown_to = 0
     has_date_note = may_hold_date_note(old) or may_hold_date_note(new)
     for start, end, new_start, new_end in _replacements(before, after):
-        above = after[max(0, new_start - NOTE_LINES) : new_start] if has_date_note else []  # they may hold its label
+        # The lines above a date note may hold its label.
+        above = after[max(0, new_start - NOTE_LINES) : new_start] if has_date_note else []
         if has_date_note and differ_only_in_date_notes(
             "\n".join(above + before[start:end]), "\n".join(above + after[new_start:new_end])
         ):
@@ -124,7 +125,7 @@ def _changed_lines(old: str, new: str) -> list[str]:
 
 def _replacements(before: list[str], after: list[str]) -> Iterator[tuple[int, int, int, int]]:
     """Each run of old lines, and the run of new ones in its place."""
-    from rapidfuzz.distance import Indel  # difflib takes cubic time on a long table of like lines
+    from rapidfuzz.distance import Indel  # difflib takes cubic time on a long table of similar lines.
 
     fits = len(before) * len(after) <= _MOST_LINE_PAIRS
     same = Indel.opcodes(before, after).as_matching_blocks() if fits else []

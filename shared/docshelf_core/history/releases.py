@@ -85,7 +85,7 @@ def _is_card(pack: Pack, section: str, number: int) -> bool:
 def _entries(document: Document, among_changes: bool) -> Iterator[tuple[Version, Heading, int]]:
     """Each heading that announces a version, with the end of its section."""
     current: tuple[Version, Heading] | None = None
-    changes_level = 0 if among_changes else 7  # headings below this level are among changes
+    changes_level = 0 if among_changes else 7  # Headings deeper than this level are among changes.
     for position, heading in enumerate(document.headings):
         if heading.level <= changes_level:
             changes_level = heading.level if CHANGE_WORDS.search(heading.title) else 7

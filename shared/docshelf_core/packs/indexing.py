@@ -93,6 +93,7 @@ class PageIndexer:
         terms = self._vocabulary.terms
         slug = re.split("[/?]", page_key(info.url))[-1].replace("_", " ")
         name = " ".join(dict.fromkeys(f"{terms(info.title)} {terms(slug)}".split()))
+        weighted_name = [name] * _CHUNK_TITLE  # Words are repeated to give them more weight.
         section = terms(info.section)
         if not document.searchable:
             chunks, document = [], Document("")
@@ -108,10 +109,11 @@ class PageIndexer:
             if not bodies:
                 self._traits.languages |= {other_language(prose)} - {""}
             body = [terms(own.text), short_terms(f"{chunk.heading}\n{prose}", code)]
-            by_chunk[chunk_id] = [*[name] * _CHUNK_TITLE, *[terms(chunk.heading)] * _CHUNK_HEADING, section, *body]
+            weighted_heading = [terms(chunk.heading)] * _CHUNK_HEADING
+            by_chunk[chunk_id] = [*weighted_name, *weighted_heading, section, *body]
             bodies += body
         if not by_chunk:
-            by_chunk[number << PAGE_SHIFT] = [*[name] * _CHUNK_TITLE, terms(info.description)]
+            by_chunk[number << PAGE_SHIFT] = [*weighted_name, terms(info.description)]
         headings = terms(" ".join(heading.title for heading in document.headings if heading.anchor not in left_out))
         about = " ".join([terms(info.description), *[section] * _PAGE_SECTION])
         return PageTerms([*[name] * _PAGE_TITLE, headings, about, " ".join(bodies)], by_chunk)

@@ -94,7 +94,7 @@ class NameIndex:
     def literal(self, query: str) -> list[NameMatch]:
         key, bare = _squash(query), _bare(query) or query
         lines = self._keys.near(key)
-        if not key or len(lines) >= _CANDIDATES:  # only its signs tell operator+= from operator-=
+        if not key or len(lines) >= _CANDIDATES:  # Only their signs tell operator+= from operator-=.
             lines |= self._spellings.near(bare.lower().encode(errors="replace"))
         return self._matches((line, *_literal_fit(self._names[line], query, bare, key)) for line in lines)
 
@@ -148,7 +148,7 @@ class NameIndex:
                 edits = min((OSA.distance(key, ending) for ending in endings), default=allowed + 1)
                 if edits <= allowed:
                     found[line] = min(found.get(line, (edits, 1)), (edits, 1))
-        written = _bare(query)  # letter case and separators decide between equals
+        written = _bare(query)  # Letter case and separators decide between equal matches.
         return self._matches(
             (line, Fit.TYPO, (edits, part, OSA.distance(written, _bare(self._names[line])[-len(written) * part :])))
             for line, (edits, part) in found.items()

@@ -93,7 +93,7 @@ def _date_at(text: str, position: int) -> str:
     named = (number for number, name in enumerate(_MONTHS, 1) if name.startswith(found["month"]))
     day, month = int(found["day"]), int(found["month"]) if found["month"].isdigit() else next(named, 0)
     if "either" in found.groupdict():
-        if day != month and max(day, month) <= 12:  # 03/04/2026 is March in some countries and April in others
+        if day != month and max(day, month) <= 12:  # 03/04/2026 is March in some countries and April in others.
             return ""
         month, day = sorted((day, month))
     try:

@@ -77,8 +77,10 @@ def _markdown_include(found: re.Match[str]) -> _Include:
 def _template_include(found: re.Match[str]) -> _Include:
     marks = {name: value for name, _, value in re.findall(r"""\b(start|end)=(["'])(.*?)\2""", found["options"])}
     options = {"start-after": marks.get("start", ""), "end-before": marks.get("end", "")}
-    is_jekyll = found["verb"] == "include" and not found["quote"]
-    return _Include("_includes/" * is_jekyll + found["target"], lambda text: part_by_options(text, options))
+    target = found["target"]
+    if found["verb"] == "include" and not found["quote"]:  # This is Jekyll's form, which names a file in one folder.
+        target = f"_includes/{target}"
+    return _Include(target, lambda text: part_by_options(text, options))
 
 
 def _vitepress_code(found: re.Match[str]) -> _Include:

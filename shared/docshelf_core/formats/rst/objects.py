@@ -31,7 +31,7 @@ class ObjectNames:
         if kind in _PYTHON_KINDS and domain in {"", "py", "js"}:
             name = anchor = self.full_name(signature, module)
         elif domain in {"c", "cpp"}:
-            name = ["", *_NAME.findall(signature.partition("(")[0])][-1]
+            name = _last_name(signature.partition("(")[0])
             anchor = f"{domain}.{name}"
         elif kind.endswith("option") and _OPTION.match(signature):
             name, *others = sorted(_OPTION.findall(signature), key=len, reverse=True)
@@ -49,7 +49,13 @@ class ObjectNames:
         return f"{module}.{name}" if module and not name.startswith(module + ".") else name
 
     def local_name(self, signature: str) -> str:
-        name = ["", *_NAME.findall(re.split(r"[(\[=]|: ", signature, maxsplit=1)[0])][-1]
+        name = _last_name(re.split(r"[(\[=]|: ", signature, maxsplit=1)[0])
         if self.owners and not name.startswith(self.owners[-1] + "."):
             return f"{self.owners[-1]}.{name}"
         return name
+
+
+def _last_name(declaration: str) -> str:
+    """The declared name, which follows any types and keywords. It is empty if there is none."""
+    names: list[str] = _NAME.findall(declaration)
+    return names[-1] if names else ""

@@ -12,8 +12,10 @@ def read(project: Project, folder: Path) -> Iterator[Use]:
     manifest = project.toml(folder / "Cargo.toml")
     toolchain = next(project.upwards(folder, "rust-toolchain.toml"), None)
     channel = str(table(project.toml(toolchain), "toolchain").get("channel")) if toolchain else ""
+    if not channel[:1].isdigit():  # The numbers in a name such as nightly-2024-05-01 are no version.
+        channel = ""
     language = (
-        version_in(channel[:1].isdigit() and channel)  # not a nightly's date
+        version_in(channel)
         or version_in(table(manifest, "package").get("rust-version"))
         or version_in(table(manifest, "workspace", "package").get("rust-version"))
     )
@@ -25,10 +27,11 @@ def read(project: Project, folder: Path) -> Iterator[Use]:
             locked.setdefault(str(package.get("name")), []).append(version_in(package.get("version")))
     for owner in (manifest, table(manifest, "workspace"), *table(manifest, "target").values()):
         for key, value in (table(owner, "dev-dependencies") | table(owner, "dependencies")).items():
-            if table(value).keys() & {"path", "workspace"}:  # the project's own, or listed by its workspace
+            if table(value).keys() & {"path", "workspace"}:  # It is the project's own, or its workspace lists it.
                 continue
             name = str(table(value).get("package", key))
             wanted = version_wanted(value if isinstance(value, str) else table(value).get("version"))
-            series = wanted[: 2 if wanted[:1] == (0,) else 1]  # a lock may hold several, for other crates
+            # A lock may hold other versions, for other crates. Below 1.0, each minor number is a series of its own.
+            series = wanted[:2] if wanted[:1] == (0,) else wanted[:1]
             compatible = [version for version in locked.get(name, ()) if version[: len(series)] == series]
             yield Use("cargo", name, max(compatible, default=wanted))

@@ -92,7 +92,7 @@ def _numbers(entry: LockEntry) -> list[int]:
 def _npm_lock(data: dict[str, Any]) -> Lock:
     lock = Lock()
     packages = table(data, "packages")
-    if not packages:  # the format of npm 6
+    if not packages:  # npm 6 wrote another format.
         packages = {f"node_modules/{name}": each for name, each in table(data, "dependencies").items()}
     for path, each in packages.items():
         owner, found, name = path.rpartition("node_modules/")

@@ -89,7 +89,9 @@ class NewerPages:
             pages, page = _parse(record), NewerPage(file, words_digest(packed))
             if pages.pop(address, None) == page:
                 return None
-            return json.dumps(dict([*pages.items(), (address, page)][-_MOST_PAGES:])).encode()
+            pages[address] = page
+            newest = list(pages.items())[-_MOST_PAGES:]
+            return json.dumps(dict(newest)).encode()
 
         with suppress(StoreError):
             update_record(self._records, self._key, change, time.time() + RETENTION_SECONDS)

@@ -39,7 +39,7 @@ def list_releases(name: str, index: PackageIndex, downloads: Downloads) -> list[
         version = parse_version(text, semantic=True)
         dist = table(about, "dist")
         if version and isinstance(dist.get("tarball"), str):
-            with suppress(ValueError):  # an address that is not valid
+            with suppress(ValueError):  # An entry whose address is not valid is skipped.
                 archive = Archive(urljoin(response.url, dist["tarball"]), index, dict(_hashes(dist)))
                 is_deprecated = bool(about.get("deprecated"))
                 releases.append(Release(name, version, archive, is_withdrawn=is_deprecated, is_latest=text == latest))
@@ -141,7 +141,8 @@ def nearest_types(version: Version, releases: list[Release]) -> Release | None:
     def distance(release: Release) -> tuple[int, ...]:
         its_major, its_minor = (*release.version.numbers, 0)[:2]
         is_later = (its_major, its_minor) > (major, minor)
-        return its_major != major, is_later, abs(its_major - major), abs(its_minor - minor) * (its_major == major)
+        minor_distance = abs(its_minor - minor) if its_major == major else 0
+        return its_major != major, is_later, abs(its_major - major), minor_distance
 
     # A deprecated one is an empty stub, which says that the subject now has its own declarations.
     usable = [release for release in reversed(releases) if not release.is_withdrawn]
