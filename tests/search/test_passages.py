@@ -109,3 +109,11 @@ def test_text_on_most_pages_is_neither_ranked_nor_quoted():
     assert [each["title"] for each in shelf.ok("search_docs", query="robot question").data["results"]] == ["Arm"]
     assert [each["excerpt"] for each in shelf.ok("search_docs", query="cone").data["excerpts"]] == ["About cone."]
     assert "For robots" in shelf.ok("read_doc", url="cone").text
+
+
+def test_each_part_of_a_question_gets_a_passage():
+    retrying = "".join(f"## Retry {n}\n\nRetry the firing {n} times when it fails.\n\n" for n in range(3))
+    pages = {f"retry{n}.md": f"# Retry a firing\n\n{retrying.replace('times', f'times {n}')}" for n in range(2)}
+    pages["log.md"] = "# Records\n\nTo log a firing that fails, open the book.\n"
+    answer = Docshelf(write_folder(pages)).ok("search_docs", query="retry a firing that fails and log it")
+    assert any("open the book" in each["excerpt"] for each in answer.data["excerpts"])

@@ -56,6 +56,7 @@ def found(docshelf, query, **arguments):
         ("How do I add a pin on Pear vs Robot?", {"robot": ["Add Pins"], "pear": ["Pins"]}),
         ("Which SDKs document tide tables, and where?", {"pear": ["Tide tables"]}),
         ("Find the lookup/tide page in each SDK", {"pear": ["Tide tables"], "wire": ["Lookup"]}),
+        ("Where are tide tables covered?", {"pear": ["Tide tables"]}),
         ("wire lookup", {"wire": ["Lookup"]}),
         ("hourly tide tables", {"pear": ["Tide tables"]}),
         ("Robot Dash", {"robot": ["Robot Dash"]}),

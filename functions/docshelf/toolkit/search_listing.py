@@ -140,7 +140,7 @@ class SearchListing:
         if not budget.passages:
             return []
         room = budget.characters - self._size(budget) - (0 if self.is_tight else len(_HOW_TO_READ_ON) + 1)
-        return self.search.passages(len(self.hits), Room(room, budget.passages, cost))
+        return self.search.passages(len(self.hits), Room(room, budget.passages, cost, is_ample=budget.bounds_data))
 
     def _size(self, budget: Budget) -> int:
         notes = self.notes + self.hints

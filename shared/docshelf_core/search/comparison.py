@@ -19,7 +19,7 @@ from docshelf_core.sources.base import PageInfo, Source
 # These speak of the request or of the docs. They name no topic, unless a title has them with the word beside them.
 _FRAMING_TERMS = frozenset(map(stem, REQUEST_WORDS | DOCS_WORDS))
 _EITHER = re.compile(r"\b(\w++)(?:/| or )(\w++)")
-_MODIFIER = re.compile(r"\b\w++([- ])(\w++)\1\w++(?= \w)")
+_MODIFIER = re.compile(r"\b(?P<first>\w++)(?P<gap>[- ])(?P<middle>\w++)(?P=gap)(?P<last>\w++)(?= \w)")
 _MANY_SOURCES = 16
 _CANDIDATE_PAGES = 200
 
@@ -76,7 +76,7 @@ def _topics(text: str, sources: Sequence[Source], opened: list[IndexedSource]) -
             for term, spelling in every.items()
             if spelling not in STOP_WORDS and (term not in doubtful or _is_in_title(spelling, wording, opened))
         }
-        modifiers = _modifiers(wording)
+        modifiers = _modifiers(wording.lower())
         words = {term: modifiers.get(term, spelling) for term, spelling in (words or every).items()}
         topics.append(make_topic(words, packs, {*_FRAMING_TERMS, *modifiers}))
     return topics
@@ -85,10 +85,13 @@ def _topics(text: str, sources: Sequence[Source], opened: list[IndexedSource]) -
 def _modifiers(text: str) -> dict[str, str]:
     """The terms of phrases such as "end-to-end" or "out-of-band" before a noun. They say how, and not what."""
     found: dict[str, str] = {}
-    for phrase in _MODIFIER.finditer(text):
-        terms = {word.term for word in content_words(phrase[0])}
-        if phrase[2].lower() in STOP_WORDS and (phrase[1] == "-" or len(terms) == 1):
-            found |= dict.fromkeys(terms, phrase[0].lower())
+    for word in re.finditer(r"\w+", text):
+        phrase = _MODIFIER.match(text, word.start())
+        if phrase is None:
+            continue
+        is_one_phrase = phrase["gap"] == "-" or phrase["first"] == phrase["last"]
+        if is_one_phrase and phrase["middle"] in STOP_WORDS:
+            found |= {each.term: phrase[0] for each in content_words(phrase[0])}
     return found
 
 

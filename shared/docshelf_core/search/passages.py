@@ -1,7 +1,8 @@
 """Quoting the sections that answer a query. A section is whole if it fits, and every cut is marked."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from docshelf_core.formats.markdown.dates import without_top_date_note
@@ -11,7 +12,7 @@ from docshelf_core.packs.layout import PAGE_SHIFT
 from docshelf_core.packs.pack import Pack
 from docshelf_core.packs.repeated import without_repeated
 from docshelf_core.search.blocks import Block, blocks_of
-from docshelf_core.search.coverage import Fragments, folded
+from docshelf_core.search.coverage import Fragments, folded, weight_in
 from docshelf_core.search.cutting import Section, Size, best_part, joined
 from docshelf_core.search.ranking import Hit, Ranking
 
@@ -19,8 +20,10 @@ from docshelf_core.search.ranking import Hit, Ranking
 FIRST_SHARES = (0.36, 0.6)
 LATER_SHARES = (0.2, 0.4)
 LATER_CHUNK = 0.95  # What a page's further chunks are worth, beside other pages' best.
-WEAKEST = 0.5  # A further chunk must fit at least this well, beside its page's best.
+WEAKEST = 0.5  # A further chunk must score this share of its page's best.
+IRRELEVANT = 0.35  # A chunk under this share of the best score is not worth its tokens.
 _CHUNKS_A_PAGE = 3
+_LOOK_AHEAD = 6
 _SMALLEST_SHARE = 700  # In a small room, one useful passage is better than several scraps.
 _SMALLEST_PASSAGE, _SMALLEST_FIRST_PASSAGE = 250, 40
 _INTRODUCTION_CHARS = 350  # A shorter section only introduces its subsections, so the first of them comes too.
@@ -43,15 +46,36 @@ class Room:
     characters: int
     passages: int
     cost: Callable[[Passage], int]  # The characters that a passage adds to the answer.
+    is_ample: bool = False  # The caller asked for this much, so weak matches may fill it too.
+
+
+@dataclass(eq=False)
+class _Candidate:
+    hit: Hit
+    chunk_id: int
+    score: float
+
+    @cached_property
+    def chunk(self) -> Chunk:
+        return self.hit.indexed.pack.chunk(self.chunk_id)
+
+    @cached_property
+    def folded_text(self) -> str:
+        return folded(self.chunk.text)
 
 
 def quote(ranking: Ranking, hits: list[Hit], room: Room) -> list[Passage]:
     """The best sections of these pages, in the pages' order. A page that is well ahead gives several."""
     quoter = _Quoter(ranking.fragments, room)
-    for hit, chunk_id in _candidates(hits, room.passages):
-        if quoter.is_full():
-            break
-        quoter.add(hit, chunk_id)
+    for hit in hits:
+        if hit.symbol and not quoter.is_full():
+            quoter.add_entry(hit)
+    waiting = _candidates(hits, room.passages)
+    least = IRRELEVANT * waiting[0].score if waiting and not room.is_ample else 0
+    while waiting and waiting[0].score >= least and not quoter.is_full():
+        candidate = quoter.most_useful(waiting[:_LOOK_AHEAD])
+        waiting.remove(candidate)
+        quoter.add(candidate)
     places = {id(hit): place for place, hit in enumerate(hits)}
     return sorted(quoter.passages, key=lambda passage: places[id(passage.hit)])
 
@@ -65,27 +89,38 @@ class _Quoter:
         self._left = room.characters
         self._blocks: set[str] = set()
         self._whole_sections: set[tuple[int, str]] = set()  # By the hit's identity and the anchor.
-        self._unseen = list(fragments)  # Those that no passage has yet.
+        self._unseen = dict(fragments)  # Those that no passage has yet.
 
     def is_full(self) -> bool:
         if not self.passages:
             return False
         return len(self.passages) == self._room.passages or self._left < 2 * _SMALLEST_PASSAGE
 
-    def add(self, hit: Hit, chunk_id: int | None) -> None:
-        """Quote around a chunk, or without one, from the start of the hit's symbol."""
-        shares = LATER_SHARES if self.passages else FIRST_SHARES
-        usual, most = (max(_SMALLEST_SHARE, int(share * self._room.characters)) for share in shares)
-        if chunk_id is None:
-            chunk, section = _symbol_entry(hit, most)
-            self._add_part(Passage(hit, chunk.heading, chunk.anchor), section, {}, Size(usual, most))
-            return
-        chunk = hit.indexed.pack.chunk(chunk_id)
+    def most_useful(self, candidates: list[_Candidate]) -> _Candidate:
+        """The best, unless another has words of the query that no passage has yet. A question can have two parts."""
+        if len(self.passages) < 2 or not self._unseen:
+            return candidates[0]
+        total = sum(self._fragments.values())
+        return max(candidates, key=lambda each: each.score * (1 + weight_in(each.folded_text, self._unseen) / total))
+
+    def _size(self) -> tuple[int, int]:
+        usual, most = LATER_SHARES if self.passages else FIRST_SHARES
+        characters = self._room.characters
+        return max(_SMALLEST_SHARE, int(usual * characters)), max(_SMALLEST_SHARE, int(most * characters))
+
+    def add_entry(self, hit: Hit) -> None:
+        """Quote the entry of a hit's symbol, from its start."""
+        usual, most = self._size()
+        chunk, section = _symbol_entry(hit, most)
+        self._add_part(Passage(hit, chunk.heading, chunk.anchor), section, {}, Size(usual, most))
+
+    def add(self, candidate: _Candidate) -> None:
+        hit, chunk_id, chunk = candidate.hit, candidate.chunk_id, candidate.chunk
+        usual, most = self._size()
         if (id(hit), chunk.anchor) in self._whole_sections:
             return
         # Part of a long block of code is worth its room only for a word of the query that nothing quoted has.
-        text = folded(chunk.text)
-        may_cut_code = not self.passages or any(fragment in text for fragment in self._unseen)
+        may_cut_code = not self.passages or bool(self._unseen and weight_in(candidate.folded_text, self._unseen))
         section = _section(hit.indexed.pack, chunk_id, chunk, most if may_cut_code else usual)
         fragments = _placing_fragments(self._fragments, hit, chunk)
         self._add_part(Passage(hit, chunk.heading, chunk.anchor), section, fragments, Size(usual, most, may_cut_code))
@@ -111,15 +146,13 @@ class _Quoter:
             self._whole_sections.add((id(passage.hit), passage.anchor))
         if self._unseen:
             text = folded(passage.text)
-            self._unseen = [fragment for fragment in self._unseen if fragment not in text]
+            self._unseen = {fragment: weight for fragment, weight in self._unseen.items() if fragment not in text}
 
 
-def _candidates(hits: list[Hit], count: int) -> Iterator[tuple[Hit, int | None]]:
-    """Chunks to quote around, best first. None stands for the entry of a hit's symbol."""
-    scored = []
-    for place, hit in enumerate(hits):
-        if hit.symbol:
-            yield hit, None
+def _candidates(hits: list[Hit], count: int) -> list[_Candidate]:
+    """The chunks to quote around, best first."""
+    found = []
+    for hit in hits:
         if hit.is_other_version:
             continue
         fits = hit.chunks or {hit.number << PAGE_SHIFT: 0.0}
@@ -127,9 +160,8 @@ def _candidates(hits: list[Hit], count: int) -> Iterator[tuple[Hit, int | None]]
         for turn, chunk_id in enumerate(best):
             fit = fits[chunk_id] / fits[best[0]] if fits[best[0]] else WEAKEST
             if fit >= WEAKEST:
-                scored.append((-hit.score * fit * LATER_CHUNK**turn, place, chunk_id))
-    for _, place, chunk_id in sorted(scored):
-        yield hits[place], chunk_id
+                found.append(_Candidate(hit, chunk_id, hit.score * fit * LATER_CHUNK**turn))
+    return sorted(found, key=lambda candidate: -candidate.score)
 
 
 def _placing_fragments(fragments: Fragments, hit: Hit, chunk: Chunk) -> Fragments:

@@ -115,7 +115,7 @@ def rank(
 
     for hit in hits.values():
         hit.score *= _weight_of_kind(hit, query, favoured)
-    if len(indexed_sources) > 1:
+    if len(indexed_sources) > _FEW_SOURCES:
         _weigh_sources(hits)
     others = _best_first(hit for hit in hits.values() if not hit.symbol)
     for hit in entries:
