@@ -75,6 +75,11 @@ class SymbolTable:
     def on_page(self, url: str) -> list[Symbol]:
         return list(map(_symbol, self._query(f"select {_COLUMNS} from symbols where page = ? order by number", url)))
 
+    def subject_of(self, url: str) -> tuple[str, str] | None:
+        """The name and kind of the symbol that a whole page is about, if its first symbol is one."""
+        rows = self._query("select anchor, name, kind from symbols where page = ? order by number limit 1", url)
+        return next(((name, kind) for anchor, name, kind in rows if not anchor), None)
+
     def named(self, name: str) -> list[Symbol]:
         """Those with this name or alias, or with one that ends in it, as `os.path.join` ends in `path.join`.
 

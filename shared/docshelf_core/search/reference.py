@@ -37,12 +37,12 @@ def entry_scores(
 
 
 def _page_weight(pack: Pack, number: int) -> float:
-    info = pack.info(number)
-    symbol = next((each for each in pack.symbols.named(info.title) if each.page == info.url), None)
-    if symbol is None:
+    subject = pack.symbols.subject_of(pack.info(number).url)
+    if subject is None:
         return 1
-    levels = symbol.name.count("/") + max(0, symbol.name.count(".") - 1)
+    name, kind = subject
+    levels = name.count("/") + max(0, name.count(".") - 1)
     weight = NESTED ** min(levels, _MOST_LEVELS)
-    if symbol.kind.endswith(NOT_EXPORTED):
+    if kind.endswith(NOT_EXPORTED):
         return weight * UNEXPORTED
-    return weight * TYPE if symbol.kind in ("type", "interface") else weight
+    return weight * TYPE if kind in ("type", "interface") else weight
