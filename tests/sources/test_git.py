@@ -12,7 +12,7 @@ from dulwich.repo import Repo
 
 from docshelf_core.errors import ConfigError
 from docshelf_core.sources.git import checkout, packfile
-from docshelf_core.sources.git.spec import GitAddress, parse_address
+from docshelf_core.sources.git.address import GitAddress, parse_address
 from tests import needs
 from tests.harness import Docshelf, run, write_folder
 

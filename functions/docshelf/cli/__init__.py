@@ -12,8 +12,9 @@ import click
 
 from docshelf import __version__
 from docshelf.cli import output
+from docshelf.cli.exit_codes import INTERRUPTED, PIPE_CLOSED, exit_code
 from docshelf.cli.options import project_option
-from docshelf_core.errors import BadInput, ConfigError, DocshelfError
+from docshelf_core.errors import DocshelfError
 
 # Each command that is a tool, and that tool.
 DOCS_TOOLS = {
@@ -59,11 +60,6 @@ _HELP_SECTIONS = {
     "Look up": [*DOCS_TOOLS, "call"],
     "DevDocs": [*DOCSET_TOOLS, "import"],
 }
-FAILED, MISUSED, INTERRUPTED, PIPE_CLOSED = 1, 2, 130, 141
-
-
-def exit_code(error: Exception) -> int:
-    return MISUSED if isinstance(error, BadInput | ConfigError) else FAILED
 
 
 class _Commands(click.Group):

@@ -7,7 +7,8 @@ from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 
-from docshelf.cli import FAILED, exit_code, output
+from docshelf.cli import output
+from docshelf.cli.exit_codes import FAILED, exit_code
 from docshelf.cli.progress import shown
 from docshelf.toolkit.provenance import moment
 from docshelf.tools.install_docset import describe

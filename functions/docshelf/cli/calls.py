@@ -9,7 +9,8 @@ import click
 from pydantic.alias_generators import to_snake
 
 from docshelf.building import open_runtime
-from docshelf.cli import exit_code, output
+from docshelf.cli import output
+from docshelf.cli.exit_codes import exit_code
 from docshelf.cli.options import json_option, source_option
 from docshelf.cli.progress import shown
 from docshelf.toolkit import tool_list

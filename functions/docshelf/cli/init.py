@@ -6,8 +6,9 @@ from pathlib import Path
 import click
 
 from docshelf.building import open_runtime
-from docshelf.cli import MISUSED, output
+from docshelf.cli import output
 from docshelf.cli.builds import Builds
+from docshelf.cli.exit_codes import MISUSED
 from docshelf.cli.init_clients import chosen_clients, offer_clients, offer_notes
 from docshelf.cli.init_docs import choose_docs
 from docshelf.cli.options import defaults_option

@@ -10,7 +10,8 @@ import click
 
 from docshelf import __version__
 from docshelf.building import open_runtime
-from docshelf.cli import FAILED, output
+from docshelf.cli import output
+from docshelf.cli.exit_codes import FAILED
 from docshelf.cli.options import json_option, source_option
 from docshelf.toolkit.provenance import moment
 from docshelf_core.config.loading import config_file

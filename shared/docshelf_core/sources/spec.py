@@ -5,6 +5,7 @@ from abc import abstractmethod
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, ClassVar, NamedTuple
+from urllib.parse import urlsplit
 
 from pydantic import AfterValidator
 
@@ -35,6 +36,13 @@ SecretHeaders = dict[Annotated[str, AfterValidator(_header_name)], SecretName]
 def as_id(name: str) -> str:
     """A host's or a folder's name, as a valid id."""
     return re.sub(r"[^a-z0-9._-]+", "-", name.lower()).strip("-._")[:64] or "docs"
+
+
+def site_id(url: str) -> str:
+    """The id of a site that is given none: `https://docs.example.com/llms.txt` is `example`."""
+    host = urlsplit(url).hostname or ""
+    labels = [label for label in host.split(".")[:-1] if label not in {"www", "docs", "developer", "developers"}]
+    return as_id(labels[0] if labels and not labels[0].isdigit() else host)
 
 
 class Reach(NamedTuple):

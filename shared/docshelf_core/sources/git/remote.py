@@ -12,8 +12,8 @@ from docshelf_core.errors import AccessDenied, SourceError, one_line
 from docshelf_core.fetch.access import Access, is_sign_in
 from docshelf_core.fetch.client import Fetcher
 from docshelf_core.job import Job
+from docshelf_core.sources.git.address import GitAddress
 from docshelf_core.sources.git.repository import ObjectReader, Repository, Revision
-from docshelf_core.sources.git.spec import GitAddress
 
 MAX_DOWNLOAD_BYTES = 500_000_000
 MAX_REFS_BYTES = 50_000_000

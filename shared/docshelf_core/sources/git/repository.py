@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from docshelf_core.errors import SourceError, one_line
 from docshelf_core.job import Job
-from docshelf_core.sources.git.spec import GitAddress
+from docshelf_core.sources.git.address import GitAddress
 
 if TYPE_CHECKING:
     from dulwich.objects import ObjectID, ShaFile

@@ -2,6 +2,7 @@
 
 import time
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from docshelf_core.digests import digest
 from docshelf_core.errors import SourceError, one_line
@@ -13,8 +14,10 @@ from docshelf_core.sources.file_tree.addresses import addresses_for, path_in_tre
 from docshelf_core.sources.file_tree.tree import FileTree
 from docshelf_core.sources.git.remote import RemoteRepository
 from docshelf_core.sources.git.repository import Repository, Revision
-from docshelf_core.sources.git.spec import GitSpec
 from docshelf_core.store.blob_cache import BlobCache
+
+if TYPE_CHECKING:
+    from docshelf_core.sources.git.spec import GitSpec
 
 _MOST_PATHS_SHOWN = 5
 _FINGERPRINT_SECONDS = 5
@@ -23,9 +26,9 @@ _FINGERPRINT_SECONDS = 5
 class GitSource(Source):
     """A tag or a commit is built once. A branch is confirmed by asking where it points, without a download."""
 
-    spec: GitSpec
+    spec: "GitSpec"
 
-    def __init__(self, spec: GitSpec, fetcher: Fetcher, blob_cache: BlobCache) -> None:
+    def __init__(self, spec: "GitSpec", fetcher: Fetcher, blob_cache: BlobCache) -> None:
         self.spec, self.id, self.name = spec, spec.id, spec.name or spec.id
         self._address = address = spec.address
         self._fetcher = fetcher

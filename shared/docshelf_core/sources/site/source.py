@@ -7,13 +7,14 @@ from docshelf_core.digests import digest
 from docshelf_core.fetch.cache import Cached, PageCache
 from docshelf_core.job import Job
 from docshelf_core.sources.base import Check, LivePage, PackView, Page, Routes, Snapshot, Source
-from docshelf_core.sources.site.spec import SiteSpec, site_id
 from docshelf_core.sources.site.urls import INDEX_NAME, SiteUrls, is_full_text
+from docshelf_core.sources.spec import site_id
 from docshelf_core.store.base import Records
 
 if TYPE_CHECKING:
     from docshelf_core.sources.site.inputs import Inputs
     from docshelf_core.sources.site.newer_pages import NewerPages
+    from docshelf_core.sources.site.spec import SiteSpec
 
 _PREPARED_CHARACTERS = 4_000_000
 
@@ -22,9 +23,9 @@ class SiteSource(Source):
     """The pages under a web address, found through an llms.txt, a sitemap, a Sphinx inventory or links."""
 
     expires = True
-    spec: SiteSpec
+    spec: "SiteSpec"
 
-    def __init__(self, spec: SiteSpec, cache: PageCache, records: Records, page_limit: int) -> None:
+    def __init__(self, spec: "SiteSpec", cache: PageCache, records: Records, page_limit: int) -> None:
         self.spec, self.id, self.name = spec, spec.id, spec.name or spec.id
         self._cache, self._records, self._page_limit = cache, records, page_limit
         self._urls = self._routed_urls = urls = SiteUrls(spec, {})
@@ -118,7 +119,7 @@ class SiteSource(Source):
         return NewerPages(self._records, self.key)
 
 
-def _product_names(spec: SiteSpec, root: str) -> tuple[str, ...]:
+def _product_names(spec: "SiteSpec", root: str) -> tuple[str, ...]:
     """The host names the product only where the source is the whole site's documentation."""
     names = [*spec.aliases, spec.package.rpartition(":")[2]]
     host_name = site_id(root)

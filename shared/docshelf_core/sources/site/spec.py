@@ -2,12 +2,11 @@
 
 import re
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar
-from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, model_validator
 
 from docshelf_core.options import OneOrMany, WebAddress
-from docshelf_core.sources.spec import ConfiguredSpec, Reach, SecretHeaders, as_id
+from docshelf_core.sources.spec import ConfiguredSpec, Reach, SecretHeaders, site_id
 
 if TYPE_CHECKING:
     from docshelf_core.sources.base import Source
@@ -18,13 +17,6 @@ def _host(value: str) -> str:
     if not re.fullmatch(r"(?:https?://)?(?:[\w.-]+|\[[0-9a-f:.]+\])(?::\d{1,5})?/?", value.lower()):
         raise ValueError("must be one host, host:port or origin, with no path or wildcard")
     return value.lower().rstrip("/")
-
-
-def site_id(url: str) -> str:
-    """The id of a site that is given none: `https://docs.example.com/llms.txt` is `example`."""
-    host = urlsplit(url).hostname or ""
-    labels = [label for label in host.split(".")[:-1] if label not in {"www", "docs", "developer", "developers"}]
-    return as_id(labels[0] if labels and not labels[0].isdigit() else host)
 
 
 class SiteSpec(ConfiguredSpec):

@@ -5,12 +5,15 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import lru_cache
+from typing import TYPE_CHECKING
 from urllib.parse import parse_qs, quote, unquote, urljoin, urlsplit
 
 from docshelf_core.fetch.access import Access, origin_of
 from docshelf_core.sources.addresses import MARKDOWN_SUFFIXES, PAGE_PARAMETER, page_key, web_url
 from docshelf_core.sources.base import Routes
-from docshelf_core.sources.site.spec import SiteSpec
+
+if TYPE_CHECKING:
+    from docshelf_core.sources.site.spec import SiteSpec
 
 INDEX_NAME = "llms.txt"
 FULL_TEXT_NAME = "llms-full.txt"
@@ -74,7 +77,7 @@ class SiteUrls:
     folder of its index or first page after redirects; and `queries`, the keys of pages that only a query tells apart.
     """
 
-    def __init__(self, spec: SiteSpec, routes: Routes) -> None:
+    def __init__(self, spec: "SiteSpec", routes: Routes) -> None:
         self.routes, self._spec = routes, spec
         parts, configured = urlsplit(spec.url), origin_of(spec.url)
         name = file_name(parts.path).lower()
