@@ -25,14 +25,14 @@ class Version:
     """A version that sorts and compares by meaning, so 3.1 equals 3.1.0. `str()` gives it as it was written."""
 
     _epoch: int
-    _release: tuple[int, ...]  # without trailing zeros
+    _release: tuple[int, ...]  # It has no trailing zeros.
     _phase: int = _FINAL
     _labels: tuple[_Label, ...] = ()
     _post: int = -1
     _dev: int = _ABOVE_ANY
     _local: str = ""
     text: str = field(default="", compare=False)
-    numbers: tuple[int, ...] = field(default=(), compare=False)  # as written: (3, 1, 0)
+    numbers: tuple[int, ...] = field(default=(), compare=False)  # They are as written, such as (3, 1, 0).
 
     def __str__(self) -> str:
         return self.text

@@ -25,7 +25,7 @@ class Report(NamedTuple):
     """An answer of `get_changes`, before it is cut into parts."""
 
     heading: str
-    body: str  # text from the docs, which is set apart and comes in parts
+    body: str  # Text from the docs, which is set apart and comes in parts.
     ending: str
     notes: list[str]
 

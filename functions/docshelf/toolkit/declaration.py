@@ -15,7 +15,7 @@ from docshelf_core.shelf import Shelf
 
 log = logging.getLogger(__name__)
 
-CALL_SECONDS = 25  # inside API Gateway's 30
+CALL_SECONDS = 25  # API Gateway ends a request after 30 seconds.
 NEEDS_TOKEN = "Installing and removing docsets needs this server's token. Ask its operator."
 A = TypeVar("A", bound=Arguments)
 
@@ -25,8 +25,8 @@ class Result:
     """What a tool's function returns."""
 
     text: str
-    data: Mapping[str, Any] | None = None  # given exactly when the tool declares an `output`
-    notes: list[str] = field(default_factory=list)  # put before the text, and in the data as `notes`
+    data: Mapping[str, Any] | None = None  # It is given exactly when the tool declares an `output`.
+    notes: list[str] = field(default_factory=list)  # They go before the text, and into the data as `notes`.
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class Answer:
     text: str
     data: dict[str, Any] | None = None
     error: Exception | None = None
-    fresh_until: float = 0  # how long a shared cache may keep it; 0 if it is partial, stale or an error
+    fresh_until: float = 0  # How long a shared cache may keep it; 0 if it is partial, stale or an error.
 
 
 @dataclass(frozen=True)
@@ -48,14 +48,14 @@ class Tool(Generic[A]):
     description: str
     arguments: type[A]
     run: Callable[[Shelf, A], Result]
-    output: type | None = None  # a TypedDict, with `notes: NotRequired[list[str]]`
+    output: type | None = None  # A TypedDict, with `notes: NotRequired[list[str]]`.
     available: Callable[[Config], bool] = lambda config: True
-    choices: Callable[[Config], str] = lambda config: ""  # configured values, for the description
+    choices: Callable[[Config], str] = lambda config: ""  # Configured values, for the description.
     positional: tuple[str, ...] = ()  # Optional arguments that its command takes by position, as it does required ones.
     read_only: bool = True
     destructive: bool = False
-    cost: int = 1  # in units of a client's rate limit
-    local_seconds: float = CALL_SECONDS  # how long it may take where no gateway cuts it off
+    cost: int = 1  # How much of a client's rate limit one call uses.
+    local_seconds: float = CALL_SECONDS  # How long it may take where no gateway cuts it off.
 
     def call(self, runtime: Runtime, given: Mapping[str, Any], job: Job) -> Answer:
         """Run the tool. Every failure becomes an answer."""

@@ -7,7 +7,7 @@ from docshelf_core.errors import BadInput, one_line
 from docshelf_core.packs.store import Opened
 from docshelf_core.sources.base import PageInfo, Source
 
-LIST_CHARS = 46_000  # leaves room for a heading and notes under the 50,000 that clients accept
+LIST_CHARS = 46_000  # Clients accept 50,000, and a heading and notes need the rest.
 _DESCRIPTION_CHARS = 200
 
 

@@ -14,8 +14,8 @@ from docshelf_core.sources.base import ABSENT, NEWER_PAGES, UNREACHED, PageInfo
 class _NumberedPage(NamedTuple):
     number: int
     info: PageInfo
-    revision: str | None  # None without text
-    form: str  # a page's own Markdown, its HTML and its part of a full text all differ in small ways
+    revision: str | None  # It is None for a page without text.
+    form: str  # A page's own Markdown, its HTML and its part of a full text all differ in small ways.
 
 
 class _Side:
@@ -28,7 +28,7 @@ class _Side:
         self._unread_folders = tuple(f"{page_key(address)}/" for address in unread if address.endswith("/"))
         self.newer = set(map(page_key, pack.routes.get(NEWER_PAGES, ())))
         loaded = pack.inputs.keys() - self.failed
-        self.shared = loaded - {info.upstream for info in pack.pages}  # indexes and full texts
+        self.shared = loaded - {info.upstream for info in pack.pages}  # These are indexes and full texts.
         self.pages = {
             page_key(info.url): _NumberedPage(
                 number, info, revision, _form(info.upstream) if info.upstream in loaded else ""
@@ -57,8 +57,8 @@ class PackComparison:
 
     def __init__(self, old: Pack, new: Pack, held: Mapping[str, Held]) -> None:
         self.changes: list[Change] = []
-        self.held: dict[str, Held | None] = {}  # pages to hold from now on, and None for those to release
-        self.uncompared = 0  # pages whose text now comes from another kind of file
+        self.held: dict[str, Held | None] = {}  # Pages to hold from now on, and None for those to release.
+        self.uncompared = 0  # Pages whose text now comes from another kind of file.
         self._old, self._new, self._earlier = _Side(old), _Side(new), held
         self._lost = sorted(self._old.shared & self._new.failed)
         # A file that loads for the first time brings pages that may have been there all along.

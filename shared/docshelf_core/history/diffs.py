@@ -15,7 +15,7 @@ from docshelf_core.formats.markdown.document import Document
 
 Kind = Literal["added", "removed", "edited"]
 _CONTEXT_LINES = 2
-_MOST_LINE_PAIRS = 200_000_000  # aligning lines takes a bit of memory for each pair
+_MOST_LINE_PAIRS = 200_000_000  # Aligning lines takes a bit of memory for each pair.
 
 
 class SectionChange(NamedTuple):
@@ -30,11 +30,11 @@ class Difference(NamedTuple):
     """How a page changed."""
 
     sections: list[SectionChange]
-    diff: str  # unified, with a section's title in place of line numbers
+    diff: str  # A unified diff, with a section's title in place of line numbers.
 
 
 class _ComparedSection(NamedTuple):
-    trail: tuple[str, ...]  # the headings above it and its own, without the page's title
+    trail: tuple[str, ...]  # The headings above it and its own, without the page's title.
     anchor: str
     text: str
 

@@ -15,9 +15,9 @@ from docshelf_core.packs.database import ReadOnlyDatabase
 
 FILE_NAME = "ledger.sqlite"
 MAX_REVISIONS = 100
-MAX_CHANGES = 50_000  # of pages, over all revisions; the newest revision is kept whatever its size
+MAX_CHANGES = 50_000  # This counts pages over all revisions. The newest revision is kept whatever its size.
 MAX_DIFF_CHARS = 100_000
-MAX_DIFFS_CHARS = 10_000_000  # beyond this the oldest changes lose their diffs, and stay listed
+MAX_DIFFS_CHARS = 10_000_000  # Beyond this the oldest changes lose their diffs, and stay listed.
 
 _TABLES = """
 pragma journal_mode=off; pragma synchronous=off; pragma auto_vacuum=full;

@@ -26,8 +26,8 @@ class ReleaseNotes:
 
     version: Version
     page: PageInfo
-    anchor: str  # empty for a whole page
-    parts: list[str]  # its text, cut at each heading
+    anchor: str  # It is empty for a whole page.
+    parts: list[str]  # Its text, cut at each heading.
 
     @cached_property
     def _terms(self) -> list[frozenset[str]]:

@@ -9,10 +9,10 @@ from functools import cached_property
 from itertools import accumulate, islice
 from typing import NamedTuple
 
-_CANDIDATES = 120  # of each kind of match; keys are kept shortest first, so these are the closest
+_CANDIDATES = 120  # This is for each kind of match. Keys are kept shortest first, so these are the closest.
 _SEPARATORS = (string.punctuation + " \t").encode()
 _TYPOGRAPHY = re.compile("[\xa0\u2000-\u206f]")
-_QUALIFIER = re.compile(r" \([^()\n]*\)$", re.MULTILINE)  # as in "draggable (attribute)"
+_QUALIFIER = re.compile(r" \([^()\n]*\)$", re.MULTILINE)  # As in "draggable (attribute)".
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+|\d+")
 _COMPONENT_ENDS = (".", ":", ": ", "#", "/", "\\", "->", ". ")
 
@@ -38,7 +38,7 @@ class NameMatch(NamedTuple):
     """One name that fits a query. Better matches sort first."""
 
     fit: Fit
-    flaws: tuple[int, ...]  # orders matches of one fit
+    flaws: tuple[int, ...]  # They decide the order among matches of one fit.
     entry: int
 
 

@@ -22,8 +22,8 @@ class Use(NamedTuple):
     ecosystem: Ecosystem
     name: str
     version: VersionNumbers = ()
-    links: str = ""  # the package's own addresses, where it is installed
-    is_language: bool = False  # then `name` is a docset's
+    links: str = ""  # The package's own addresses, where it is installed.
+    is_language: bool = False  # If true, `name` is the name of a docset.
 
 
 def version_in(text: object) -> VersionNumbers:

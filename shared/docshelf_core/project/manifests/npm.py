@@ -12,7 +12,7 @@ from docshelf_core.project.manifests.npm_locks import LOCK_FILES, Lock, is_local
 
 PACKAGE_NAME = re.compile(r"(?:@[A-Za-z0-9_-][\w.-]{0,212}/)?[A-Za-z0-9_-][\w.-]{0,213}", re.ASCII)
 _GROUPS = ("peerDependencies", "optionalDependencies", "devDependencies", "dependencies")  # The last one wins.
-_WORKSPACE_DEPTH = 4  # how many folders a `**` stands for
+_WORKSPACE_DEPTH = 4  # How many folders a `**` stands for.
 
 
 def read(project: Project, folder: Path) -> Iterator[Use]:

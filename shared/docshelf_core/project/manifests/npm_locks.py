@@ -16,7 +16,7 @@ _YARN_FIELD = re.compile(r"^  (version|resolution):? \"?([^\"\n]*)", re.MULTILIN
 class LockEntry(NamedTuple):
     """One resolved package."""
 
-    version: str  # may be empty if it is local
+    version: str  # It may be empty if it is local.
     is_local: bool = False  # It is not the registry's package of this name: it is an alias, or from a path or Git.
 
 
@@ -24,8 +24,8 @@ class LockEntry(NamedTuple):
 class Lock:
     """A lock's entries. Workspaces are paths from the lock's folder, with "." for that folder."""
 
-    by_workspace: dict[tuple[str, str], LockEntry] = field(default_factory=dict)  # by workspace and name
-    by_requirement: dict[tuple[str, str], LockEntry] = field(default_factory=dict)  # by name and requirement
+    by_workspace: dict[tuple[str, str], LockEntry] = field(default_factory=dict)  # By workspace and name.
+    by_requirement: dict[tuple[str, str], LockEntry] = field(default_factory=dict)  # By name and requirement.
     by_name: dict[str, list[LockEntry]] = field(default_factory=dict)
 
     def entry(self, name: str, workspace: str = ".", requirement: str = "") -> LockEntry | None:

@@ -8,7 +8,7 @@ from docshelf_core.errors import one_line
 from docshelf_core.project.manifests import cargo, go, npm, python
 from docshelf_core.project.manifests.base import Project, Use
 
-_DEPTH = 2  # frontend/, packages/app/
+_DEPTH = 2  # This reaches folders such as frontend/ and packages/app/.
 _NOT_PARTS = {
     *("node_modules", "vendor", "third_party", "venv", "env", "target", "build", "dist"),
     *("test", "tests", "testdata", "fixtures", "example", "examples", "doc", "docs"),

@@ -30,7 +30,7 @@ class IndexEntry(NamedTuple):
     """One row of a docset's index.json."""
 
     name: str
-    path: str  # may end in an anchor
+    path: str  # It may end in an anchor.
     type: str
 
 

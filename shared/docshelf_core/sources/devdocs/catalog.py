@@ -22,12 +22,12 @@ class Docset(NamedTuple):
     slug: str
     name: str
     release: str = ""
-    mtime: int = 0  # when DevDocs made it
+    mtime: int = 0  # When DevDocs made it.
     db_size: int = 0
     alias: str = ""
-    attribution: str = ""  # plain text
-    links: str = ""  # the product's home page and repository, joined by spaces
-    kind: str = ""  # the family of its markup, such as "sphinx"
+    attribution: str = ""  # It is plain text.
+    links: str = ""  # The product's home page and repository, joined by spaces.
+    kind: str = ""  # The family of its markup, such as "sphinx".
 
     @property
     def product(self) -> str:

@@ -24,7 +24,7 @@ from docshelf_core.validation import from_environment
 CATALOG_SECONDS = 86400
 MAX_DB_BYTES = 500_000_000
 MAX_INDEX_BYTES = 50_000_000
-MISSING = {403, 404}  # the documents host answers 403 for a file that it does not have
+MISSING = {403, 404}  # The documents host answers 403 for a file that it does not have.
 
 
 class _Hosts(BaseModel):
@@ -38,7 +38,7 @@ class DocsetCatalog(NamedTuple):
     """The docsets that DevDocs offers."""
 
     docsets: list[Docset]
-    stale: str  # why this is only the last good copy
+    stale: str  # Why this is only the last good copy.
 
 
 class DevDocs:

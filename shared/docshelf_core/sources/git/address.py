@@ -13,8 +13,8 @@ _BAD_REF = re.compile(r"[\x00-\x20\x7f~^:?*\[\\]|\.\.|//|^[/.]|/$|/\.")
 class GitAddress(NamedTuple):
     """The parts of `git+URL@REF#subdirectory=docs`."""
 
-    repository: str  # a web address, or a folder's path
-    ref: str  # a branch, a tag or a commit; empty for the default branch
+    repository: str  # A web address, or a folder's path.
+    ref: str  # A branch, a tag or a commit. It is empty for the default branch.
     subdirectory: str
     is_local: bool
 

@@ -20,8 +20,8 @@ from docshelf_core.sources.git.repository import ObjectReader
 
 MAX_ENTRIES = 200_000
 MAX_WRITTEN_BYTES = 800_000_000
-MAX_INCLUDED_BYTES = 2_000_000  # of a file that is no document, and so can only be included in one
-DAMAGE = (  # what dulwich raises for damaged objects
+MAX_INCLUDED_BYTES = 2_000_000  # This is for a file that is no document, and so can only be included in one.
+DAMAGE = (  # What dulwich raises for damaged objects.
     *(ApplyDeltaError, ChecksumMismatch, FileFormatException, UnresolvedDeltas),
     *(AssertionError, EOFError, IndexError, TypeError, ValueError, struct.error, zlib.error),
 )
@@ -38,7 +38,7 @@ class Checkout:
     """The documents under a subdirectory, and every small text file of the commit, since includes may reach those."""
 
     def __init__(self, read: ObjectReader, folder: Path, subdirectory: str, job: Job) -> None:
-        self.left_out: list[str] = []  # the submodules and Git LFS documents under the subdirectory
+        self.left_out: list[str] = []  # The submodules and Git LFS documents under the subdirectory.
         self._read = read
         self._folder = folder
         self._prefix = f"{subdirectory}/".lstrip("/")

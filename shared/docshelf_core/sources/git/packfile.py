@@ -15,7 +15,7 @@ from docshelf_core.job import Job
 from docshelf_core.sources.git import checkout
 from docshelf_core.sources.git.repository import ObjectReader
 
-MAX_OBJECT_BYTES = 110_000_000  # a little over what the large hosts accept for one file
+MAX_OBJECT_BYTES = 110_000_000  # A little over what the large hosts accept for one file.
 MAX_UNPACKED_BYTES = 2_000_000_000
 _READ_BYTES = 4096  # Even a bomb inflates to only 4 MB from this.
 

@@ -27,7 +27,7 @@ _REF_LINE = re.compile(r"([0-9a-f]{40}) ([^\s\0]+)")
 class _Advertisement(NamedTuple):
     """A server's first answer."""
 
-    url: str  # where further requests go, after any redirect
+    url: str  # Where further requests go, after any redirect.
     is_version_2: bool
     capabilities: set[str]
     refs: dict[str, str]  # Version 2 lists them only when asked.

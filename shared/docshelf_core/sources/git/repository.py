@@ -20,8 +20,8 @@ ObjectReader = Callable[["ObjectID"], "ShaFile"]
 class Revision(NamedTuple):
     """What an address's ref stands for now."""
 
-    ref: str  # its whole name, such as refs/tags/v1; empty for a commit
-    object_id: str  # of a commit, or of an annotated tag
+    ref: str  # Its whole name, such as refs/tags/v1. It is empty for a commit.
+    object_id: str  # The id of a commit, or of an annotated tag.
 
     @property
     def is_fixed(self) -> bool:

@@ -21,15 +21,15 @@ class Definition:
 
     name: str  # An export has its whole public name, such as "httpx.Client". A member has only its own, "get".
     kind: str  # a word of the language: function, class, method, property, interface, type, module...
-    signature: str = ""  # as code, with each overload on lines of its own
+    signature: str = ""  # It is code, with each overload on lines of its own.
     docs: str = ""  # Markdown. Any headings in it are shown as bold lines.
     parameters: list[str] = field(default_factory=list)  # "name" or "name=default"; a class has its constructor's
-    aliases: list[str] = field(default_factory=list)  # its other whole public names
-    module: str = ""  # where an export is imported from
-    members: list["Definition"] = field(default_factory=list)  # its own, without the inherited ones
-    bases: list["Definition"] = field(default_factory=list)  # nearest first; they need not be exports
-    uses: list["Definition"] = field(default_factory=list)  # types that its signature names and nobody exports
-    options: list["Definition"] = field(default_factory=list)  # exported types of a function's last parameter
+    aliases: list[str] = field(default_factory=list)  # Its other whole public names.
+    module: str = ""  # Where an export is imported from.
+    members: list["Definition"] = field(default_factory=list)  # Its own members, without the inherited ones.
+    bases: list["Definition"] = field(default_factory=list)  # The nearest is first. They need not be exports.
+    uses: list["Definition"] = field(default_factory=list)  # Types that its signature names and nobody exports.
+    options: list["Definition"] = field(default_factory=list)  # Exported types of a function's last parameter.
 
 
 def with_ancestors(start: T, bases_of: Callable[[T], Sequence[T]]) -> list[T]:

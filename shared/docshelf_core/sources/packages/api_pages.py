@@ -19,7 +19,7 @@ _MOST_INHERITED_SHOWN = 60
 _MOST_OPTIONS_SHOWN = 20
 _MOST_INHERITED_NAMES = 300_000  # Past this, an inherited member is found only under the class that it is written on.
 _DEEPEST_HEADING = 4
-_LONGEST_SIGNATURE = 300  # in a symbol; the page has all of it
+_LONGEST_SIGNATURE = 300  # A symbol's signature is cut here. The page has all of it.
 _MAY_HAVE_STRUCTURE = re.compile(r"```|~~~|^[ >]*+(?:#|=++$|-++$)", re.MULTILINE)
 
 
@@ -36,9 +36,9 @@ class ApiPages:
         self._unexported = _used_types(exports)
         self._owners = [*exports, *self._unexported]
         self._addresses = _addresses(self._owners, root, taken)
-        self._home: dict[Definition, Definition] = {}  # the definition under whose heading each member is written
+        self._home: dict[Definition, Definition] = {}  # The definition under whose heading each member is written.
         self._written: dict[Definition, list[Definition]] = defaultdict(list)
-        self._inherited: dict[Definition, list[Definition]] = defaultdict(list)  # those that are written elsewhere
+        self._inherited: dict[Definition, list[Definition]] = defaultdict(list)  # Those that are written elsewhere.
         self._heirs: dict[Definition, list[Definition]] = defaultdict(list)
         self._by_module: dict[str, list[Definition]] = defaultdict(list)
         self._names_left = _MOST_INHERITED_NAMES

@@ -15,7 +15,7 @@ from docshelf_core.errors import SourceError, one_line
 from docshelf_core.job import Job
 
 MAX_ARCHIVE_BYTES = 300_000_000
-MAX_UNPACKED_BYTES = 1_500_000_000  # of all entries, wanted or not
+MAX_UNPACKED_BYTES = 1_500_000_000  # This counts all entries, wanted or not.
 MAX_KEPT_BYTES = 400_000_000
 MAX_ENTRIES = 100_000
 _MAX_READ_BYTES = 4_000_000
@@ -25,7 +25,7 @@ _DAMAGE = (tarfile.TarError, zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, E
 class _ArchiveEntry(NamedTuple):
     path: str
     size: int
-    open: Callable[[], IO[bytes] | None] | None  # None for a folder, a link or a device
+    open: Callable[[], IO[bytes] | None] | None  # It is None for a folder, a link or a device.
 
 
 def unpack(archive: IO[bytes], name: str, into: Path, wanted: Callable[[str], bool], job: Job) -> None:

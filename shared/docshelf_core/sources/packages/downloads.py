@@ -15,9 +15,9 @@ from docshelf_core.job import Job
 from docshelf_core.sources.context import SourceContext
 from docshelf_core.sources.packages.ecosystem import Archive, Ecosystem, PackageIndex, Release
 
-MAX_ARCHIVES = 25  # for one build: the package, and the dependencies that its API draws on
+MAX_ARCHIVES = 25  # One build downloads the package, and the dependencies that its API draws on.
 MAX_LISTING_BYTES = 100_000_000
-_HASHES = ("sha512", "sha384", "sha256", "sha224", "sha1", "md5")  # strongest first
+_HASHES = ("sha512", "sha384", "sha256", "sha224", "sha1", "md5")  # The strongest is first.
 
 
 class Downloads:

@@ -24,19 +24,19 @@ ECOSYSTEMS = {
 class InstalledPackage:
     """A package in a project's environment."""
 
-    name: str  # normalized
+    name: str  # It is normalized.
     version: str
-    folder: Path  # the one that holds its metadata: a `.dist-info`, or the real folder of its package.json
+    folder: Path  # The one that holds its metadata: a `.dist-info`, or the real folder of its package.json.
     is_local: bool = False  # It came from a path, Git or a workspace, so no index may be asked about it.
-    docs_url: str = ""  # the docs address in its metadata
-    importer: Path | None = None  # the project's folder that uses it, where that affects what is read with it
+    docs_url: str = ""  # The docs address in its metadata.
+    importer: Path | None = None  # The project's folder that uses it, where that affects what is read with it.
 
 
 @dataclass(frozen=True)
 class LockedPackage:
     """What a project's lock, or else an exact pin in its manifest, says of a package."""
 
-    version: str  # may be empty if it is local
+    version: str  # It may be empty if it is local.
     is_local: bool = False  # It comes from a path, Git or a workspace, so no index may be asked about it.
 
 
@@ -44,10 +44,10 @@ class LockedPackage:
 class PackageIndex:
     """A package index that the user's settings name."""
 
-    url: str  # without credentials, ending in a slash
-    authorization: str = field(default="", repr=False)  # the value of the header, sent only to the origin of `url`
-    found_in: Path | None = None  # the project's own file that names it; it is then used only once that is trusted
-    variables: str = ""  # those that that file has put into the address or the header, such as "$TOKEN"
+    url: str  # It has no credentials, and ends in a slash.
+    authorization: str = field(default="", repr=False)  # The value of the header, sent only to the origin of `url`.
+    found_in: Path | None = None  # The project's own file that names it; it is then used only once that is trusted.
+    variables: str = ""  # The variables that this file puts into the address or the header, such as "$TOKEN".
 
 
 @dataclass(frozen=True)
@@ -56,20 +56,20 @@ class Archive:
 
     url: str
     index: PackageIndex
-    hashes: Mapping[str, str] = field(default_factory=dict, hash=False)  # hashlib's name -> hexadecimal digest
+    hashes: Mapping[str, str] = field(default_factory=dict, hash=False)  # Hexadecimal digests, by hashlib's names.
 
 
 @dataclass(frozen=True)
 class Release:
     """One version of a package in an index."""
 
-    name: str  # normalized
+    name: str  # It is normalized.
     version: Version
-    archive: Archive  # the wheel or tarball
-    source_archive: Archive | None = None  # the sdist, which may hold a manual
-    is_withdrawn: bool = False  # yanked or deprecated: it is used only when asked for by its version
+    archive: Archive  # The wheel or tarball.
+    source_archive: Archive | None = None  # The sdist, which may hold a manual.
+    is_withdrawn: bool = False  # Yanked or deprecated: it is used only when asked for by its version.
     is_latest: bool = False  # The index marks it as the default. Without such a mark, the highest final version is.
-    metadata: Mapping[str, object] = field(default_factory=dict, hash=False)  # for the ecosystem's own use
+    metadata: Mapping[str, object] = field(default_factory=dict, hash=False)  # For the ecosystem's own use.
 
 
 @dataclass
@@ -77,15 +77,16 @@ class PackageContents:
     """What was read from a package's files."""
 
     exports: list[Definition]
-    language: str  # of the signatures, as a code fence names it
-    readme: str = ""  # only if it is no file among the `guides`
+    language: str  # The language of the signatures, as a code fence names it.
+    readme: str = ""  # It is set only if the README is no file among the `guides`.
     readme_suffix: str = ".md"
-    guides: Sequence[Path] = ()  # folders whose documents become pages; `node_modules` inside them is skipped
+    guides: Sequence[Path] = ()  # Folders whose documents become pages; `node_modules` inside them is skipped.
     summary: str = ""
     docs_url: str = ""
-    dependencies: dict[str, str] = field(default_factory=dict)  # the versions of the other packages that were read
-    notes: list[str] = field(default_factory=list)  # whole sentences for every search of it to show
-    gaps: list[str] = field(default_factory=list)  # whole sentences about what could not be read; `sync` shows them too
+    dependencies: dict[str, str] = field(default_factory=dict)  # The versions of the other packages that were read.
+    notes: list[str] = field(default_factory=list)  # Whole sentences for every search of it to show.
+    # Whole sentences about what could not be read; `sync` shows them too.
+    gaps: list[str] = field(default_factory=list)
 
 
 class Ecosystem(ABC):
@@ -95,9 +96,9 @@ class Ecosystem(ABC):
     Import parsers only inside the methods that read an API.
     """
 
-    name: str  # the prefix of its sources' ids
-    has_source_archives = False  # whether a release may have a second archive, with a manual
-    index_advice: str  # how to name an index, for when none can be found
+    name: str  # The prefix of its sources' ids.
+    has_source_archives = False  # Whether a release may have a second archive, with a manual.
+    index_advice: str  # How to name an index, for when none can be found.
 
     @abstractmethod
     def normalize(self, name: str) -> str | None:

@@ -46,8 +46,10 @@ class PackageFinder(Finder):
         self._context = context
         self._project = context.project
         self._sources: dict[PackageSpec, PackageSource] = {}
-        self._outages: dict[str, tuple[float, float, str]] = {}  # when, the rest and why, by `Indexes.origin`
-        self._in_use: dict[_Wanted, tuple[object, PackageSource]] = {}  # with the project's state at the time
+        # For each `Indexes.origin` that failed: when, how long to leave it alone, and why.
+        self._outages: dict[str, tuple[float, float, str]] = {}
+        # Each is kept with the project's state at the time.
+        self._in_use: dict[_Wanted, tuple[object, PackageSource]] = {}
 
     def listed(self, job: Job | None) -> Listed:
         sources: dict[str, Source] = {}

@@ -19,13 +19,13 @@ from docshelf_core.sources.packages.ecosystem import ECOSYSTEMS, Ecosystem, Pack
 
 _RECORD_PREFIX = "package-versions/1/"
 _CLOCK_SLACK_SECONDS = 60
-_MOST_VERSIONS = 5000  # in a record, which has a limit on its size
+_MOST_VERSIONS = 5000  # They are stored in a record, which has a limit on its size.
 
 
 class KnownVersions(NamedTuple):
     """What an index last said of a package."""
 
-    versions: list[str]  # lowest first; empty if it has no such package
+    versions: list[str]  # The lowest is first. There are none if the index has no such package.
     newest: str
     checked_at: float
 

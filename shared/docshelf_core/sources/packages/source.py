@@ -36,8 +36,8 @@ _CHOICES = {
     "last known": "the newest version when its index last answered",
     "requested": "the version asked for",
 }
-_MANUAL = "manual"  # the source archive's entry in a snapshot's inputs
-_FAILED = "failed on "  # starts that entry if the archive was listed but could not be used; it is tried once a day
+_MANUAL = "manual"  # The source archive's entry in a snapshot's inputs.
+_FAILED = "failed on "  # It starts that entry if the archive was listed but could not be used; it is tried once a day.
 _INDEX_SECONDS = 1  # A caller waits this long to learn whether an index that was down is back.
 _MANUAL_SECONDS = 300
 

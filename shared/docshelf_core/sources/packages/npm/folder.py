@@ -17,7 +17,8 @@ _READABLE_ENDINGS = (*CODE_SUFFIXES, ".md", ".mdx", ".markdown", ".rst", ".txt",
 _TYPED_SUFFIXES = (".d.ts", ".ts", ".tsx", ".d.mts", ".mts", ".d.cts", ".cts")
 _UNTYPED_SUFFIXES = (".js", ".mjs", ".cjs", ".jsx")
 _CODE_SUFFIX = re.compile(r"(?:\.d)?\.([cm]?)[jt]sx?$")
-_CONDITIONS = ("types", "import", "node", "default", "require")  # in order of preference; any other comes last
+# They are in order of preference. Any other comes last.
+_CONDITIONS = ("types", "import", "node", "default", "require")
 _INTERNAL_NAMES = {
     *(
         "dist",

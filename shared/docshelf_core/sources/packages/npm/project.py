@@ -21,7 +21,7 @@ class Requirement(NamedTuple):
     """What one package.json asks of a package."""
 
     folder: Path
-    wanted: str  # a range, a tag, an alias, a path or an address
+    wanted: str  # A range, a tag, an alias, a path or an address.
 
 
 class NpmProject:

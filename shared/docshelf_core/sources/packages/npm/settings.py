@@ -36,7 +36,7 @@ class _SettingsLayer(NamedTuple):
     """One place that holds settings, with the keys that .npmrc would use. Variables are not yet expanded."""
 
     values: Mapping[str, str]
-    found_in: Path | None = None  # set for a file of the project
+    found_in: Path | None = None  # It is set for a file of the project.
 
     @property
     def variables(self) -> set[str]:

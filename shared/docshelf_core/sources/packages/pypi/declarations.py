@@ -7,9 +7,9 @@ from typing import NamedTuple
 class Signature(NamedTuple):
     """One `def` line."""
 
-    parameters: tuple[str, ...]  # each as written, with the `/` and `*` marks
-    names: tuple[str, ...]  # of the parameters, with the stars of `*args` and `**kwargs`
-    defaults: tuple[str, ...]  # one for each name; empty where it has none
+    parameters: tuple[str, ...]  # Each is as written, and the `/` and `*` marks are among them.
+    names: tuple[str, ...]  # The parameters' names, with the stars of `*args` and `**kwargs`.
+    defaults: tuple[str, ...]  # One for each name. It is empty where it has none.
     returns: str = ""
     decorators: tuple[str, ...] = ()
     is_async: bool = False
@@ -37,7 +37,7 @@ class Named:
 
     name: str
     scope: Scope
-    docs: str = ""  # as written
+    docs: str = ""  # It is kept as written.
 
 
 @dataclass(eq=False)
@@ -46,7 +46,7 @@ class Function(Named):
 
     implementation: Signature | None = None
     overloads: list[Signature] = field(default_factory=list)
-    parameter_docs: dict[str, str] = field(default_factory=dict)  # from `Doc()` annotations
+    parameter_docs: dict[str, str] = field(default_factory=dict)  # They come from `Doc()` annotations.
     is_property: bool = False
 
 
@@ -54,8 +54,8 @@ class Function(Named):
 class Class(Named):
     """A class, with its bases as written."""
 
-    header: str  # its decorators and `class` line
-    bases: list[str]  # dotted names
+    header: str  # Its decorators and `class` line.
+    bases: list[str]  # Dotted names.
     body: Scope
 
 
@@ -64,17 +64,17 @@ class Variable(Named):
     """An assignment, an annotated name, or a `type` statement."""
 
     annotation: str = ""
-    value: str = ""  # as written, shortened
-    refers_to: str = ""  # the dotted name that the value is, if it is one
-    instance_of: str = ""  # the dotted name in its annotation, or else the one that its value calls
+    value: str = ""  # It is as written, but shortened.
+    refers_to: str = ""  # The dotted name that the value is, if it is one.
+    instance_of: str = ""  # The dotted name in its annotation, or else the one that its value calls.
     is_set_in_method: bool = False
 
 
 class Import(NamedTuple):
     """A name that an import binds."""
 
-    module: str  # absolute
-    name: str = ""  # empty where the module itself is bound
+    module: str  # It is absolute, never relative.
+    name: str = ""  # It is empty where the module itself is bound.
     is_explicit: bool = False  # `import x as x`, the usual way to say that it is re-exported
 
 
@@ -84,7 +84,7 @@ Declaration = Function | Class | Variable | Import
 class ExportsOf(NamedTuple):
     """Stands in an `__all__` for that of another module."""
 
-    module: str  # a dotted name in the scope of the file
+    module: str  # A dotted name in the scope of the file.
 
 
 @dataclass
@@ -97,4 +97,4 @@ class ModuleFile:
     all: list[str | ExportsOf] | None = None
     all_is_computed: bool = False  # Part of `__all__` is known only when the code runs.
     unused_imports: set[str] = field(default_factory=set)
-    assigned_docs: list[tuple[str, str]] = field(default_factory=list)  # dotted name and docstring, set by a statement
+    assigned_docs: list[tuple[str, str]] = field(default_factory=list)  # Dotted name and docstring, set by a statement.

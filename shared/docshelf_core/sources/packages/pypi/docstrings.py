@@ -53,7 +53,7 @@ class _Converter:
     def __init__(self, lines: list[str], depth: int = 0, entry: re.Pattern[str] | None = None) -> None:
         self._lines = lines
         self._depth = depth
-        self._entry = entry  # how an item starts, within a section that lists parameters
+        self._entry = entry  # How an item starts, within a section that lists parameters.
         self._position = 0
         self._output: list[str] = []
         self._paragraph: list[str] = []

@@ -40,7 +40,7 @@ class PyPI(Ecosystem):
 
     def __init__(self) -> None:
         self._projects: dict[Path, PythonProject] = {}
-        self._edits: dict[Path, tuple[float, str]] = {}  # each editable install's state, and until when it is reused
+        self._edits: dict[Path, tuple[float, str]] = {}  # Each editable install's state, and until when it is reused.
 
     def normalize(self, name: str) -> str | None:
         try:

@@ -17,8 +17,8 @@ class PublicName(NamedTuple):
     """A name by which users can import something."""
 
     module: str
-    name: str  # empty for the module itself
-    target: Target | None  # None if it is compiled, computed, or from a package that is not there
+    name: str  # It is empty for the module itself.
+    target: Target | None  # It is None if it is compiled, computed, or from a package that is not there.
 
     @property
     def dotted(self) -> str:
@@ -30,7 +30,7 @@ class PublicNames:
 
     def __init__(self, modules: Modules, top_names: list[str], owns: Callable[[str], bool]) -> None:
         """`owns` says whether a module is in the package. Under a namespace such as `google`, only some are."""
-        self.unread: list[str] = []  # the modules that were left when the limit was reached
+        self.unread: list[str] = []  # The modules that were left when the limit was reached.
         self._modules = modules
         self._top_names = top_names
         self._owns = owns

@@ -34,10 +34,10 @@ class Module:
     """A module, read from its stub and its source together."""
 
     name: str
-    files: list[ModuleFile]  # the stub first
-    folders: list[Path]  # where its submodules are
+    files: list[ModuleFile]  # The stub is first.
+    folders: list[Path]  # Where its submodules are.
     is_package: bool = False
-    binary: Path | None = None  # its compiled file
+    binary: Path | None = None  # Its compiled file.
     resolved: dict[str, "Target | None"] = field(default_factory=dict)
 
     @property
@@ -58,7 +58,7 @@ class Modules:
     def __init__(self, roots: Sequence[Path], add_root: Callable[[str], Path | None], job: Job) -> None:
         """`add_root` is asked for another folder when a module is in none of the `roots`."""
         self.parsed_bytes = 0
-        self.skipped: list[str] = []  # modules with a file that could not be read
+        self.skipped: list[str] = []  # Modules with a file that could not be read.
         self._roots = list(roots)
         self._add_root = add_root
         self._job = job

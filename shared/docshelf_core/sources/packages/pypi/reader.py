@@ -32,7 +32,7 @@ _STANDARD_MEMBERS = {
     if isinstance(value, type)
 } | {"Dict": frozenset(dir(dict)), "List": frozenset(dir(list))}
 _UNPACKED = re.compile(r"\*\*\w+: [\"']?(?:\w+\.)?Unpack\[[\"']?([\w.]+)")
-_MOST_FIELDS = 60  # in a class's signature
+_MOST_FIELDS = 60  # A class's signature shows no more fields than this.
 
 
 def read_api(

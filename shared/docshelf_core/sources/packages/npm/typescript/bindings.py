@@ -19,7 +19,7 @@ class Reference(NamedTuple):
     """A dotted name as it is written, such as `React.Component`, or a name in another module."""
 
     scope: NameScope
-    specifier: str  # the module that the path starts in; empty if it starts in the scope
+    specifier: str  # The module that the path starts in. It is empty if it starts in the scope.
     path: tuple[str, ...] = ()
 
 
@@ -28,8 +28,8 @@ class Declaration(NamedTuple):
 
     node: Node
     scope: NameScope
-    statement: Node  # the outermost node around it, which its comment stands before
-    value: Node | None = None  # the expression that is assigned to it
+    statement: Node  # The outermost node around it, which its comment stands before.
+    value: Node | None = None  # The expression that is assigned to it.
 
     @property
     def file(self) -> SourceFile:
@@ -46,9 +46,10 @@ class Binding:
 
     name: str
     declarations: list[Declaration] = field(default_factory=list)
-    target: Reference | None = None  # what it is another name for
+    target: Reference | None = None  # What it is another name for.
     namespace: Namespace | None = None
-    assigned_members: dict[str, Binding] = field(default_factory=dict)  # by `name.x =` or `name.prototype.x =`
+    # Those assigned by `name.x =` or `name.prototype.x =`.
+    assigned_members: dict[str, Binding] = field(default_factory=dict)
 
     def opened(self) -> Namespace:
         """Its namespace, which is made at the first use."""
@@ -65,7 +66,7 @@ class Namespace:
     exports: dict[str, Binding] = field(default_factory=dict)
     stars: list[Reference] = field(default_factory=list)  # `export * from`
     assigned: Binding | None = None  # `export =` or `module.exports =`
-    augments: Binding | None = None  # the module that a `declare module` block adds to
+    augments: Binding | None = None  # The module that a `declare module` block adds to.
 
     def binding(self, name: str) -> Binding:
         """A local name, which is made at the first use."""

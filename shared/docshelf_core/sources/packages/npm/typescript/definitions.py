@@ -12,11 +12,11 @@ from docshelf_core.sources.packages.npm.typescript.bindings import Binding, Decl
 from docshelf_core.sources.packages.npm.typescript.program import Program
 from docshelf_core.sources.packages.npm.typescript.syntax import child, parts
 
-MAX_SIGNATURE_CHARS = 4000  # of all the overloads of one name
+MAX_SIGNATURE_CHARS = 4000  # This counts all the overloads of one name.
 _MAX_COMMENTS = 4  # Overloads often repeat one comment with small changes.
 _MAX_MEMBER_CALLS = 3
-_USES_DEPTH = 2  # an options type, and the types of its options
-_PATH_DEPTH = 3  # properties between a client and a method
+_USES_DEPTH = 2  # This reaches an options type, and the types of its options.
+_PATH_DEPTH = 3  # How many properties may lie between a client and a method.
 _MOST_PATHS = 20_000
 _FUNCTION_KEYWORD = re.compile(r"(?:^|(?<=^async ))function ", re.MULTILINE)
 _MAIN_KINDS = ("class", "function", "enum", "interface", "constant", "type")
@@ -25,8 +25,8 @@ _MAIN_KINDS = ("class", "function", "enum", "interface", "constant", "type")
 class ExportedName(NamedTuple):
     """One way to reach an export."""
 
-    module: str  # the import specifier
-    name: str  # with the specifier, unless that is the main entry point's
+    module: str  # The import specifier.
+    name: str  # It includes the specifier, unless that is the main entry point's.
 
 
 class Describer:

@@ -12,7 +12,7 @@ from docshelf_core.sources.packages.syntax_trees import TooHardToParse
 
 MAX_FILE_BYTES = 8_000_000
 MAX_TOTAL_BYTES = 50_000_000
-MAX_NODES = 2_000_000  # in the syntax trees of all files, which then take about 200 MB
+MAX_NODES = 2_000_000  # This counts the syntax trees of all files, which then take about 200 MB.
 
 
 class Dependencies(Protocol):
@@ -30,9 +30,9 @@ class Loader:
 
     def __init__(self, dependencies: Dependencies, job: Job) -> None:
         self.global_names = Namespace()
-        self.ambient_modules: dict[str, Binding] = {}  # those that a script declares with `declare module`
-        self.augmentations: list[tuple[Reference, Binding]] = []  # blocks that add to a module; not merged yet
-        self.skipped: set[Path] = set()  # files that are unreadable or past a limit
+        self.ambient_modules: dict[str, Binding] = {}  # Those that a script declares with `declare module`.
+        self.augmentations: list[tuple[Reference, Binding]] = []  # Blocks that add to a module; not merged yet.
+        self.skipped: set[Path] = set()  # Files that are unreadable or past a limit.
         self.node_count = 0
         self._dependencies = dependencies
         self._job = job

@@ -11,7 +11,7 @@ from docshelf_core.sources.packages.npm.typescript.bindings import Binding, Decl
 from docshelf_core.sources.packages.npm.typescript.loader import Loader
 from docshelf_core.sources.packages.npm.typescript.syntax import child, first_part, parts
 
-_MAX_TYPE_DEPTH = 6  # generic aliases inside each other
+_MAX_TYPE_DEPTH = 6  # How many generic aliases may lie inside each other.
 _SAME_MEMBERS = {"Partial", "Required", "Readonly", "NonNullable"}
 
 

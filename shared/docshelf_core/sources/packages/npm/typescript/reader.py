@@ -42,7 +42,7 @@ class _ApiReader:
     def __init__(self, name: str, package: PackageFolder, loader: Loader, job: Job) -> None:
         self._gaps: list[str] = []
         self._name = name
-        self._additions: dict[Binding, str] = {}  # what an optional entry point adds, with that one's specifier
+        self._additions: dict[Binding, str] = {}  # What an optional entry point adds, with that one's specifier.
         self._package = package
         self._loader = loader
         self._program = Program(self._loader, job)

@@ -11,7 +11,7 @@ from docshelf_core.sources.packages.npm.typescript.bindings import Declaration
 from docshelf_core.sources.packages.npm.typescript.syntax import FUNCTION_VALUES, child, first_part, parts
 
 _MAX_VALUE_CHARS = 120
-_NOISE = re.compile(r"""import\(["'][^()\n]{1,300}\)\.|(?<=[a-z])\$\d+\b""")  # import paths, and a bundler's `$1`
+_NOISE = re.compile(r"""import\(["'][^()\n]{1,300}\)\.|(?<=[a-z])\$\d+\b""")  # Import paths, and a bundler's `$1`.
 _FUNCTIONS = {"function_signature", "function_declaration", "generator_function_declaration", *FUNCTION_VALUES}
 _METHODS = {"method_signature", "abstract_method_signature", "method_definition"}
 _KINDS = {

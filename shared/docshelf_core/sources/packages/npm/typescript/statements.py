@@ -22,8 +22,8 @@ class ScriptModule:
         has_imports_or_exports = any(each.type in {"import_statement", "export_statement"} for each in statements)
         self.is_script = file.is_declaration and not has_imports_or_exports
         self.binding = Binding("", namespace=Namespace())
-        self.declared_modules: list[tuple[Reference, Binding]] = []  # its `declare module "name"` blocks
-        self.loaded_paths = file.referenced_paths()  # files that it loads without naming anything in them
+        self.declared_modules: list[tuple[Reference, Binding]] = []  # Its `declare module "name"` blocks.
+        self.loaded_paths = file.referenced_paths()  # Files that it loads without naming anything in them.
         self._global_names = global_names
         scope = NameScope(file, global_names if self.is_script else self.binding.opened())
         self._bind_block(file.root, scope, is_ambient=file.is_declaration)
