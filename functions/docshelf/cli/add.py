@@ -72,7 +72,7 @@ def _add_source(keys: dict[str, Any], file: ConfigFile, runtime: Runtime, settin
     """Build a source, and then write it to the file. Returns None if it has that source already."""
     sources = file.config().sources
     spec = parse_config({"sources": [keys]}, "add", Path.cwd()).sources[0]
-    # What the user has typed is their own word, though the file that keeps it is only found later.
+    # The user typed this source, so it is trusted now. Later runs find it in the file, where it needs a grant.
     trust = Trust(settings, file.path.parent)
     grants = [] if settings.config_file else source_grants(spec, trust.project, resolve=True)
     for twin in sources:

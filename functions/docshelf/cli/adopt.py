@@ -25,7 +25,7 @@ def import_command(folder: Path | None) -> None:
     builds = Builds(runtime, runtime.settings.fresh_seconds)
     with shown(builds.job) as job:
         outcomes = runtime.docsets.adopt(folder, job)
-    # Not left to the background, whose vectors would download the model. The first search asks for those.
+    # The packs are built here, since a background build would also download the model to make vectors.
     for source in builds.report_installs(outcomes):
         builds.attempt(source.id, partial(runtime.packs.build, source))
     sys.exit(builds.exit_code)

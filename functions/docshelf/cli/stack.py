@@ -59,7 +59,7 @@ def _write_stack(project: Path, config: Path) -> None:
     for name in STACK_FILES:
         shutil.copyfile(origin / name, stack / name)
     (stack / ".gitignore").write_text("*\n")
-    # `sam build` reads the configuration anew each time, so the stack holds only its place.
+    # `sam build` reads the configuration anew each time, so the stack holds only its path.
     (stack / "config-path").write_bytes(bytes(config))
 
 

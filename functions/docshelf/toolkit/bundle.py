@@ -128,7 +128,9 @@ def _ending(shown: Sequence[Item], left: Sequence[Item], room: int) -> str:
     ):
         if again:
             names = json.dumps([item.reference for item in again], ensure_ascii=False)
-            ending += f"{_BETWEEN}{reason}; ask again for: {names if len(names) <= room else in_short}"
+            if len(names) > room:
+                names = in_short
+            ending += f"{_BETWEEN}{reason}; ask again for: {names}"
     return ending
 
 

@@ -157,7 +157,8 @@ def _release_notes(
     if missing and not in_range:
         raise missing
     shown = _sections(in_range, query)
-    heading = f"# Changes {f'after {first} ' if first else ''}up to {last or 'the newest version'}"
+    after = f"after {first} " if first else ""
+    heading = f"# Changes {after}up to {last or 'the newest version'}"
     narrowed = f' on "{one_line(query)}"' if query else ""
     if shown:
         versions = _versions([section.release for section in shown])

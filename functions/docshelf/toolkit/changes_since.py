@@ -9,6 +9,7 @@ from typing import NamedTuple
 from docshelf.toolkit.listing import closing, counted, fitting, source_title
 from docshelf.toolkit.provenance import checked, moment, stale_notes
 from docshelf_core.errors import NotFound, StoreError, one_line
+from docshelf_core.history.diffs import SectionChange
 from docshelf_core.history.ledger import MAX_REVISIONS, Change, Ledger, day
 from docshelf_core.history.recorder import SourceHistory
 from docshelf_core.packs.store import IndexedSource
@@ -57,13 +58,17 @@ def _listed(ledger: Ledger, first: int, query: str) -> tuple[str, str]:
     return ", ".join(f"{counted(count, 'page')} {kind}" for kind, count in counts.items()), "\n".join(lines)
 
 
+def _section_label(section: SectionChange) -> str:
+    title = one_line(section.title)
+    if not section.anchor:
+        return f"{title} (removed)" if section.kind == "removed" else title
+    if section.kind == "edited":
+        return f"{title} (#{section.anchor})"
+    return f"{title} ({section.kind} #{section.anchor})"
+
+
 def _entry(change: Change) -> str:
-    named = [
-        f"{one_line(section.title)} ({'' if section.kind == 'edited' else section.kind + ' '}#{section.anchor})"
-        if section.anchor
-        else one_line(section.title) + (" (removed)" if section.kind == "removed" else "")
-        for section in change.sections
-    ]
+    named = [_section_label(section) for section in change.sections]
     shown = fitting(named, _SECTIONS_CHARS)
     more = [f"and {len(named) - len(shown)} more"] if len(shown) < len(named) else []
     sections = f"\n  Sections: {'; '.join(shown + more)}" if named else ""

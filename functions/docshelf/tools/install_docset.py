@@ -33,7 +33,9 @@ def describe(outcome: InstallOutcome) -> str:
     what, size = f"{source.id} ({source.name})", f"{source.installed.entries} entries, {pages} pages."
     if outcome.state != "current":
         return f"{outcome.state} {what} — {size}"
-    return f"{what} {'stays as installed' if outcome.problem else 'already up to date'} — {size}"
+    if outcome.problem:
+        return f"{what} stays as installed — {size}"
+    return f"{what} already up to date — {size}"
 
 
 TOOL = Tool(

@@ -51,8 +51,10 @@ def read_doc(shelf: Shelf, arguments: ReadDoc) -> Result:
 def _range_note(what: str, start: int, end: int, length: int, document: Document) -> str:
     if not start and end == length:
         return f"(Complete {what}: {length} characters.)"
-    rest = f'{length - end} remain: call again with offset: {end}, revision: "{document.revision}"'
-    return f"(Showing characters {start}–{end} of {length}. {rest if end < length else 'This is the last part'}.)"
+    rest = "This is the last part"
+    if end < length:
+        rest = f'{length - end} remain: call again with offset: {end}, revision: "{document.revision}"'
+    return f"(Showing characters {start}–{end} of {length}. {rest}.)"
 
 
 def _outline(document: Document, span: Span) -> list[str]:

@@ -34,7 +34,9 @@ def listen(settings: HttpSettings) -> tuple[socket.socket, str]:
         ) from None
     # asyncio turns Nagle's algorithm off only on sockets that it made; accepted ones inherit this.
     bound.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    return bound, f"http://{'localhost' if host in ('0.0.0.0', '::') else shown}:{bound.getsockname()[1]}"
+    if host in ("0.0.0.0", "::"):
+        shown = "localhost"
+    return bound, f"http://{shown}:{bound.getsockname()[1]}"
 
 
 def run(app: FastAPI, bound: socket.socket) -> None:

@@ -63,7 +63,7 @@ class Traffic:
         if not caller.is_anonymous:
             self._builds.spend(caller.client)
         elif self._settings.public_builds or not self._settings.public:
-            # Addresses are cheap and builds are not, so all anonymous callers share one budget.
+            # A caller can easily change its IP address, so all anonymous callers share one budget.
             self._builds.spend("anonymous")
         else:
             raise NeedsToken(

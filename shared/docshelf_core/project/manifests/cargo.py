@@ -22,7 +22,8 @@ def read(project: Project, folder: Path) -> Iterator[Use]:
     yield Use("cargo", "rust", language, is_language=True)
 
     locked: dict[str, list[VersionNumbers]] = {}
-    for lock in list(project.upwards(folder, "Cargo.lock"))[:1]:
+    lock = next(project.upwards(folder, "Cargo.lock"), None)
+    if lock:
         for package in map(table, items(project.toml(lock).get("package"))):
             locked.setdefault(str(package.get("name")), []).append(version_in(package.get("version")))
     for owner in (manifest, table(manifest, "workspace"), *table(manifest, "target").values()):

@@ -72,7 +72,7 @@ def too_many_links(url: str) -> SourceError:
 
 def listing_text(asked: str, response: Response) -> str:
     """The text of an index or a full text."""
-    # A sheer list that is far too long is refused before it is decoded and stored, which takes thrice its size.
+    # A list of far too many links is refused before it is decoded and stored, which takes three times its size.
     if not is_full_text(asked) and response.body.count(b"](") > max(MAX_LINKS, 0.9 * response.body.count(b"\n")):
         raise too_many_links(asked)
     text = _text(asked, response)
