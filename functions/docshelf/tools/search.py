@@ -9,7 +9,8 @@ from docshelf.toolkit.provenance import chosen_version, not_loaded, stale_notes
 from docshelf_core.errors import NotFound, SourceError, one_line
 from docshelf_core.packs.names import Fit, search_names
 from docshelf_core.packs.store import IndexedSource, Opened
-from docshelf_core.search.ranking import Hit, rank
+from docshelf_core.search.hits import Hit
+from docshelf_core.search.ranking import rank
 from docshelf_core.shelf import Shelf
 from docshelf_core.sources.base import Source, Symbol
 

@@ -14,7 +14,8 @@ from docshelf_core.packs.repeated import without_repeated
 from docshelf_core.search.blocks import Block, blocks_of
 from docshelf_core.search.coverage import Fragments, folded, weight_in
 from docshelf_core.search.cutting import Section, Size, best_part, joined
-from docshelf_core.search.ranking import Hit, Ranking
+from docshelf_core.search.hits import Hit
+from docshelf_core.search.ranking import Ranking
 
 # The usual and the greatest size of a passage, as shares of the room. The greatest is for keeping code whole.
 FIRST_SHARES = (0.36, 0.6)

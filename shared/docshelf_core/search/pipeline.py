@@ -7,10 +7,11 @@ from typing import Protocol
 from docshelf_core.errors import BadInput, SourceError
 from docshelf_core.packs.store import Failure, IndexedSource, Opened
 from docshelf_core.search.coverage import coverage, folded
+from docshelf_core.search.hits import Hit
 from docshelf_core.search.long_queries import bounded
 from docshelf_core.search.missing_imports import MissingImports, importing_code, missing_imports
 from docshelf_core.search.passages import Passage, Room, quote
-from docshelf_core.search.ranking import Hit, Ranking, rank
+from docshelf_core.search.ranking import Ranking, rank
 from docshelf_core.search.routing import Route, route, sources_to_open
 from docshelf_core.search.semantic import SemanticSearch
 from docshelf_core.sources.base import Source

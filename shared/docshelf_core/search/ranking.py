@@ -1,22 +1,20 @@
 """Ranking pages: by their best chunk and their whole text, and by the model where the words leave doubt."""
 
-from bisect import insort
-from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from operator import attrgetter
 
 from docshelf_core.packs.layout import PAGE_SHIFT
-from docshelf_core.packs.page_kinds import version_in
 from docshelf_core.packs.store import IndexedSource
+from docshelf_core.search.adjustments import FAVOURED, diversified, weigh_sources, weight_of_kind
 from docshelf_core.search.coverage import Fragments, coverage, fragments_of
 from docshelf_core.search.exact_names import exact_entries
+from docshelf_core.search.hits import Hit, Hits
 from docshelf_core.search.likeness import Similar
 from docshelf_core.search.query import Query, parse_query
 from docshelf_core.search.reference import entry_scores
 from docshelf_core.search.semantic import SemanticSearch
 from docshelf_core.search.word_index import Scored, WordIndex
-from docshelf_core.sources.base import PageInfo, Symbol
 
 CHUNK_SHARE = 0.5  # Of a page's score by words. The rest is that of its whole text.
 LITTLE, MOST = 0.5, 0.8  # Shares of a query's weight that its best chunk may hold.
@@ -26,47 +24,12 @@ UNKNOWN = 0.35  # A query with this share of its weight in names that no page ha
 MODEL_SHARES = (0.4, 0.75)  # The less of the query the best chunk holds, the nearer the model's share is to the second.
 WIDE_MODEL_SHARES = (0.5, 0.8)  # Among many sources, words more often match by chance.
 MODEL_IN_CHUNKS = 0.3
-SOURCE_SHARE = 0.25  # So much of a page's score depends on how good its source's best pages are.
-SUPPORTING_PAGES = 8  # So many of a source's pages count, if they are among the best of all.
-SUPPORT_DEPTH = 24
 NEAR = 0.39  # The similarity of a chunk that is on the query's topic.
 FAR = 0.3  # Below this, a page is not worth showing on similarity alone.
-
-# What a page's score is multiplied by.
-FAVOURED = 1.25
-REPEATED_TITLE = 0.92  # Another source's page of that title is listed already. After several, it is far less.
-LINK_LIST = 0.85
-PAST = 0.88  # A changelog or a legacy page, unless the query asks about change.
-EMPTY = 0.7
-OTHER_VERSION = 0.9  # A copy of a page for another version, unless the query names that version.
 
 _CANDIDATES = 20
 _MOST_COPIES = 10
 _FEW_SOURCES = 4
-
-
-@dataclass(slots=True)
-class Hit:
-    """A page that a search found."""
-
-    indexed: IndexedSource
-    number: int  # Of the page, in its pack.
-    score: float = 0
-    chunks: dict[int, float] = field(default_factory=dict)  # How well each fits, by id.
-    symbol: Symbol | None = None  # The entry on this page that the query names exactly.
-    is_other_version: bool = False  # A better version of the same page is listed.
-
-    @property
-    def info(self) -> PageInfo:
-        return self.indexed.pack.info(self.number)
-
-    def best_text(self) -> str:
-        """Its chunk that matches best, with the title and headings above it."""
-        chunk = self.indexed.pack.chunk(next(iter(self.chunks), self.number << PAGE_SHIFT))
-        return f"{self.info.title} {chunk.heading} {chunk.text}"
-
-
-Hits = dict[tuple[int, int], Hit]  # By the source's position and the page's number.
 
 
 @dataclass
@@ -114,13 +77,13 @@ def rank(
         _fuse(hits, indexed_sources, similar if hits or (nearest or 0) >= FAR else {}, ranking.covered)
 
     for hit in hits.values():
-        hit.score *= _weight_of_kind(hit, query, favoured)
+        hit.score *= weight_of_kind(hit, query, favoured)
     if len(indexed_sources) > _FEW_SOURCES:
-        _weigh_sources(hits)
+        weigh_sources(hits)
     others = _best_first(hit for hit in hits.values() if not hit.symbol)
     for hit in entries:
         hit.score = others[0].score * FAVOURED if others else 1
-    ranking.hits = _diversified(entries + others, limit)
+    ranking.hits = diversified(entries + others, limit)
 
     if entries:
         ranking.covered = 1
@@ -195,7 +158,7 @@ def _entries(indexed_sources: Sequence[IndexedSource], hits: Hits, text: str, qu
 
 def _in_doubt(query: Query, covered: float, leaders: list[Hit]) -> bool:
     """The best chunk lacks much of the query; or several pages match alike, and it lacks some or is a sentence."""
-    scores = [hit.score * _weight_of_kind(hit, query, ()) for hit in leaders]
+    scores = [hit.score * weight_of_kind(hit, query, ()) for hit in leaders]
     is_close = len(scores) > 1 and max(scores[1:]) > DECISIVE * scores[0]
     is_loose = covered < MOST or len(query.text.split()) >= SENTENCE
     # In an API reference, some bare signature often has most of the words by chance.
@@ -230,56 +193,6 @@ def _score_entries(hit: Hit, chunk_floor: float, by_model: dict[int, float]) -> 
     by_words = {chunk_id: page_part + CHUNK_SHARE * fit for chunk_id, fit in fits.items()}
     hit.chunks = entry_scores(hit.indexed.pack, hit.number, by_words, page_part + CHUNK_SHARE * chunk_floor, by_model)
     hit.score = max(hit.chunks.values())
-
-
-def _weight_of_kind(hit: Hit, query: Query, favoured: Collection[str]) -> float:
-    traits, weight = hit.indexed.pack.traits, 1.0
-    if favoured and hit.indexed.source.id in favoured:
-        weight *= FAVOURED
-    if hit.number in traits.empty_pages:
-        weight *= EMPTY
-    elif hit.number in traits.link_lists:
-        weight *= LINK_LIST
-    if hit.number in traits.past_pages and not query.is_about_change:
-        weight *= PAST
-    if hit.number in traits.other_versions:
-        weight *= FAVOURED if query.names_version(version_in(hit.info.url)) else OTHER_VERSION
-    return weight
-
-
-def _weigh_sources(hits: Hits) -> None:
-    """A source with several good pages on a topic is more likely the one meant than a source with a single match."""
-    scores: dict[int, dict[str, float]] = defaultdict(dict)  # By position and title, so that copies count once.
-    for (position, _), hit in sorted(hits.items(), key=lambda item: -item[1].score)[:SUPPORT_DEPTH]:
-        if len(scores[position]) < SUPPORTING_PAGES:
-            scores[position].setdefault(hit.info.title, hit.score)
-    support = {position: sum(own.values()) for position, own in scores.items()}
-    most = max(support.values(), default=0) or 1
-    for (position, _), hit in hits.items():
-        hit.score *= 1 - SOURCE_SHARE * (1 - support.get(position, 0) / most)
-
-
-def _diversified(hits: list[Hit], limit: int) -> list[Hit]:
-    """Keep one page from filling the list, whether several SDKs repeat it or a site keeps it for each version."""
-    chosen: list[Hit] = []
-    copies: list[Hit] = []
-    pages: set[tuple[str, int]] = set()
-    sources_by_title: dict[str, set[str]] = {}
-    for hit in hits:
-        if len(chosen) >= limit and hit.score <= chosen[limit - 1].score:
-            break
-        source_id = hit.indexed.source.id
-        page = source_id, hit.indexed.pack.traits.other_versions.get(hit.number, hit.number)
-        if page in pages:
-            hit.is_other_version = True
-            copies.append(hit)
-            continue
-        pages.add(page)
-        sources = sources_by_title.setdefault(hit.info.title.casefold(), set())
-        sources.add(source_id)
-        hit.score *= REPEATED_TITLE ** ((len(sources) - 1) ** 2)
-        insort(chosen, hit, key=lambda each: -each.score)
-    return (chosen + copies)[:limit]
 
 
 def _seems_absent(query: Query, unknown: float, covered: float, nearest: float | None) -> bool:
