@@ -215,6 +215,8 @@ def _symbol_entry(hit: Hit, reach: int) -> tuple[Chunk, Section]:
     text = document.text_of(span) if span else document.text
     chunk = Chunk(hit.symbol.anchor if span else "", hit.symbol.name, "", text[: 4 * reach])
     blocks = _without_title(blocks_of(without_repeated(chunk, hit.indexed.pack.traits.repeated_lines).text))
+    if all(block.kind == "heading" for block in blocks):  # An entry can be its signature alone, set as a heading.
+        blocks = [block._replace(kind="text") for block in blocks]
     return chunk, Section(blocks, range(len(text)), starts_inside=False, ends_inside=len(text) > len(chunk.text))
 
 
