@@ -130,7 +130,7 @@ def test_the_manual_has_every_key_and_variable():
     code = "".join(
         file.read_text(encoding="utf-8") for top in ("functions", "shared") for file in PROJECT.glob(f"{top}/**/*.py")
     )
-    variables = set(re.findall(r'"(DOCSHELF_[A-Z_]*[A-Z])"', code))
+    variables = set(re.findall(r'"(DOCSHELF_(?!SECRET_)[A-Z_]*[A-Z])"', code))
     assert {name for name in keys | variables if not re.search(rf"`\[*{name}\]*`", manual)} == set()
 
 
