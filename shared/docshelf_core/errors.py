@@ -60,3 +60,9 @@ def one_line(value: object, limit: int = 120) -> str:
     """A caller's or a site's words, made safe to quote inside one line of ours."""
     line = " ".join(str(value)[: limit * 8].split()).encode(errors="replace").decode()
     return line if len(line) <= limit else line[:limit] + "…"
+
+
+def counted(number: int, noun: str, number_format: str = "") -> str:
+    """A number with its noun, for a message: "1 page", "2 pages"."""
+    ending = "" if number == 1 else "s"
+    return f"{number:{number_format}} {noun}{ending}"

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from docshelf.toolkit.paging import cut
+from docshelf.toolkit.listing import cut
 from tests.harness import Docshelf, write_folder
 from tests.origin import Reply
 

@@ -10,6 +10,8 @@ from typing import Any
 
 import click
 
+from docshelf_core import errors
+
 _CONTROL = re.compile(r"\x1b\[[0-?]*+[ -/]*+[@-~]|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
@@ -83,4 +85,5 @@ def print_answer(text: str) -> None:
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+    """People read the command line, so its numbers have commas."""
+    return errors.counted(number, noun, ",")

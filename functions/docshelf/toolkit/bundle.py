@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple, TypeVar
 
-from docshelf.toolkit.paging import cut
+from docshelf.toolkit.listing import cut
 from docshelf.toolkit.provenance import set_apart, source_line
 from docshelf.toolkit.selection import selection
 from docshelf_core.errors import BadInput, Busy, DocshelfError, OutOfTime, SourceError, one_line

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from docshelf.toolkit.changes_since import Report, has_words
-from docshelf.toolkit.listing import closing, counted, fitting
+from docshelf.toolkit.listing import closing, fitting
 from docshelf.toolkit.named_pages import names_of
 from docshelf.toolkit.provenance import stale_notes
-from docshelf_core.errors import BadInput, NotFound, OutOfTime, one_line
+from docshelf_core.errors import BadInput, NotFound, OutOfTime, counted, one_line
 from docshelf_core.history.releases import ReleaseNotes, releases
 from docshelf_core.history.symbol_changes import SymbolChange, symbol_changes
 from docshelf_core.search.query import content_words

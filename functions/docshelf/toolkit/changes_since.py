@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from docshelf.toolkit.listing import closing, counted, fitting, source_title
+from docshelf.toolkit.listing import closing, fitting, source_title
 from docshelf.toolkit.provenance import checked, moment, stale_notes
-from docshelf_core.errors import NotFound, StoreError, one_line
+from docshelf_core.errors import NotFound, StoreError, counted, one_line
 from docshelf_core.history.diffs import SectionChange
 from docshelf_core.history.ledger import MAX_REVISIONS, Change, Ledger, day
 from docshelf_core.history.recorder import SourceHistory

@@ -1,9 +1,9 @@
-"""Lists of pages: one line each, in parts that a client accepts."""
+"""Lists of pages and long texts, in parts that a client accepts."""
 
 from collections.abc import Iterable
 
 from docshelf.toolkit.provenance import checked, chosen_version, not_loaded
-from docshelf_core.errors import BadInput, one_line
+from docshelf_core.errors import BadInput, counted, one_line
 from docshelf_core.packs.store import Opened
 from docshelf_core.sources.base import PageInfo, Source
 
@@ -22,6 +22,15 @@ def fitting(entries: Iterable[str], room: int) -> list[str]:
     return kept
 
 
+def cut(text: str, start: int, budget: int) -> int:
+    """Where the part from `start` ends: within the budget, and at a line's end if one is near."""
+    limit = start + max(1, budget)
+    if limit >= len(text):
+        return len(text)
+    # Only a little is given up for a clean cut, so a caller who steps by nearly the budget misses nothing.
+    return text.rfind("\n", limit - min(budget // 8, 800), limit) + 1 or limit
+
+
 def require_offset(offset: int, total: int, what: str) -> None:
     if offset and offset >= total:
         raise BadInput(f"offset {offset} is beyond the end of the list ({counted(total, what)}); start from offset 0.")
@@ -34,10 +43,6 @@ def progress(offset: int, shown: int, total: int, what: str) -> str:
         return f"{counted(total, what)}."
     rest = f"{total - end} remain: call again with offset: {end}" if end < total else "This is the last part"
     return f"Showing {offset + 1}–{end} of {counted(total, what)}. {rest}."
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
 def source_title(source: Source) -> str:

@@ -8,7 +8,7 @@ from typing_extensions import TypedDict
 
 from docshelf.toolkit.arguments import Arguments
 from docshelf.toolkit.declaration import Result, Tool
-from docshelf.toolkit.listing import closing, counted, page_link, shortened, source_title
+from docshelf.toolkit.listing import closing, page_link, shortened, source_title
 from docshelf.toolkit.provenance import (
     FailedSource,
     PageEntry,
@@ -19,7 +19,7 @@ from docshelf.toolkit.provenance import (
 )
 from docshelf.toolkit.search_listing import NOTICE, Unverified, outage_advice
 from docshelf.tools.search_docs import unverified_note
-from docshelf_core.errors import one_line
+from docshelf_core.errors import counted, one_line
 from docshelf_core.packs.store import Opened
 from docshelf_core.search.comparison import compare
 from docshelf_core.search.topics import TopicPage

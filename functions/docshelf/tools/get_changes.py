@@ -9,7 +9,7 @@ from docshelf.toolkit.arguments import Arguments
 from docshelf.toolkit.changes_between import between_versions
 from docshelf.toolkit.changes_since import DAY_SECONDS, Report, page_changes, source_changes
 from docshelf.toolkit.declaration import Result, Tool
-from docshelf.toolkit.paging import cut
+from docshelf.toolkit.listing import cut
 from docshelf.toolkit.provenance import moment, set_apart
 from docshelf_core.digests import hex_digest
 from docshelf_core.errors import BadInput, one_line

@@ -11,12 +11,11 @@ from pydantic import Field
 
 from docshelf.toolkit.arguments import Arguments
 from docshelf.toolkit.declaration import Result, Tool
-from docshelf.toolkit.listing import counted, fitting, page_link, progress, require_offset
+from docshelf.toolkit.listing import cut, fitting, page_link, progress, require_offset
 from docshelf.toolkit.nearby_code import nearby_code
-from docshelf.toolkit.paging import cut
 from docshelf.toolkit.provenance import set_apart, source_line
 from docshelf.toolkit.selection import selection
-from docshelf_core.errors import one_line
+from docshelf_core.errors import counted, one_line
 from docshelf_core.formats.markdown.code_blocks import CodeBlock, code_blocks, is_language
 from docshelf_core.formats.markdown.document import Document
 from docshelf_core.reader import Reading
@@ -45,7 +44,7 @@ class GetCodeExamples(Arguments):
         return in_language and self.caption.casefold() in caption.casefold()
 
 
-class _Part(NamedTuple):
+class _BlockPart(NamedTuple):
     number: int
     block: CodeBlock
     code: str
@@ -73,7 +72,7 @@ def get_code_examples(shelf: Shelf, arguments: GetCodeExamples) -> Result:
     return Result("\n".join([*lines, set_apart("\n".join(shown).rstrip(), document.revision)]), notes=notes)
 
 
-def _parts(blocks: list[CodeBlock], size: int) -> Iterator[_Part]:
+def _parts(blocks: list[CodeBlock], size: int) -> Iterator[_BlockPart]:
     for number, block in enumerate(blocks, 1):
         ends = [0]
         while ends[-1] < len(block.code):
@@ -81,10 +80,10 @@ def _parts(blocks: list[CodeBlock], size: int) -> Iterator[_Part]:
         count = len(ends) - 1
         for at, (start, end) in enumerate(pairwise(ends), 1):
             place = f", part {at} of {count}" if count > 1 else ""
-            yield _Part(number, block, block.code[start:end], at == 1, at == count, place)
+            yield _BlockPart(number, block, block.code[start:end], at == 1, at == count, place)
 
 
-def _example(part: _Part, document: Document) -> str:
+def _example(part: _BlockPart, document: Document) -> str:
     block = part.block
     label = " · ".join(filter(None, [_heading_above(block.start, document), one_line(block.caption, 200)]))
     fence = min((_fence(mark, part.code) for mark in "`~"), key=len)

@@ -13,7 +13,6 @@ from docshelf.toolkit.declaration import Result, Tool
 from docshelf.toolkit.listing import (
     LIST_CHARS,
     closing,
-    counted,
     fitting,
     page_link,
     progress,
@@ -22,7 +21,7 @@ from docshelf.toolkit.listing import (
     source_title,
 )
 from docshelf.toolkit.provenance import FailedSource, PageEntry, checked, failed_sources, page_entry, stale_notes
-from docshelf_core.errors import one_line
+from docshelf_core.errors import counted, one_line
 from docshelf_core.packs.derived import per_pack
 from docshelf_core.packs.pack import Pack
 from docshelf_core.packs.store import IndexedSource

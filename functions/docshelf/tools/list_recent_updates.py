@@ -13,9 +13,9 @@ from typing_extensions import TypedDict
 from docshelf.toolkit.arguments import Arguments
 from docshelf.toolkit.changes_since import observed
 from docshelf.toolkit.declaration import Result, Tool
-from docshelf.toolkit.listing import LIST_CHARS, closing, counted, fitting, progress, require_offset
+from docshelf.toolkit.listing import LIST_CHARS, closing, fitting, progress, require_offset
 from docshelf.toolkit.provenance import FailedSource, checked, failed_sources, stale_notes
-from docshelf_core.errors import one_line
+from docshelf_core.errors import counted, one_line
 from docshelf_core.history.ledger import Ledger, day
 from docshelf_core.packs.derived import per_pack
 from docshelf_core.packs.pack import Pack

@@ -3,6 +3,7 @@
 from pydantic import Field
 
 from docshelf.toolkit.declaration import Result, Tool
+from docshelf.toolkit.listing import cut
 from docshelf.toolkit.named_pages import (
     FIRST_USE_SECONDS,
     PageArguments,
@@ -11,7 +12,6 @@ from docshelf.toolkit.named_pages import (
     page_path,
     serves_docsets,
 )
-from docshelf.toolkit.paging import cut
 from docshelf.toolkit.provenance import reading_notes
 from docshelf_core.errors import BadInput, one_line
 from docshelf_core.shelf import Shelf

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from docshelf.toolkit.arguments import Arguments
 from docshelf.toolkit.declaration import Result, Tool
-from docshelf.toolkit.paging import cut
+from docshelf.toolkit.listing import cut
 from docshelf.toolkit.provenance import moment, set_apart, source_line
 from docshelf.toolkit.selection import selection
 from docshelf_core.errors import BadInput

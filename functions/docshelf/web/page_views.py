@@ -11,7 +11,7 @@ from pydantic import Field
 from docshelf.toolkit.arguments import Arguments
 from docshelf.toolkit.changes_since import DAY_SECONDS, observed
 from docshelf.toolkit.declaration import Result, Tool
-from docshelf.toolkit.paging import cut
+from docshelf.toolkit.listing import cut
 from docshelf.toolkit.provenance import reading_notes, source_line
 from docshelf.tools import get_changes, list_docs, search_docs
 from docshelf.web.rendering import rendered

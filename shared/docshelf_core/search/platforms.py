@@ -32,7 +32,7 @@ class Platforms:
     unverified: list[tuple[str, str]] = field(default_factory=list)  # A word, and its source that did not load.
 
 
-class _Patterns(NamedTuple):
+class _SourcePatterns(NamedTuple):
     source: Source
     words: list[str]  # A query that has none of these matches no pattern.
     naming: str
@@ -41,7 +41,7 @@ class _Patterns(NamedTuple):
 
 
 @lru_cache(8)
-def _patterns(sources: tuple[Source, ...]) -> list[_Patterns]:
+def _patterns(sources: tuple[Source, ...]) -> list[_SourcePatterns]:
     """For each source whose configuration has words for platforms."""
 
     def any_of(words: tuple[str, ...]) -> str:
@@ -58,7 +58,7 @@ def _patterns(sources: tuple[Source, ...]) -> list[_Patterns]:
             everyday = any_of(config.everyday_words)
             naming = f"(?:{any_of(config.platform_words)}){_PRODUCT_WORDS}?|(?:{everyday}){_PRODUCT_WORDS}"
             patterns = whole(naming), whole(everyday), whole(any_of(config.shared_topics))
-            found.append(_Patterns(source, [word.lower() for word in words], *patterns))
+            found.append(_SourcePatterns(source, [word.lower() for word in words], *patterns))
     return found
 
 

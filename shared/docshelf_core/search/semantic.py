@@ -1,6 +1,5 @@
 """Search by meaning, as the rest of docshelf sees it. The model and numpy load only when a query needs them."""
 
-import hashlib
 import logging
 import os
 import threading
@@ -9,6 +8,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from docshelf_core.digests import hex_digest
 from docshelf_core.errors import DocshelfError
 from docshelf_core.job import Job
 from docshelf_core.packs.heads import Head
@@ -78,7 +78,7 @@ class SemanticSearch:
             prefix, texts = _PAGE_VECTORS_PREFIX, page_texts(indexed.pack)
         else:
             prefix, texts = VECTORS_PREFIX, chunk_texts(indexed.pack)
-        name = prefix + hashlib.sha256(f"{indexed.head.pack} {self.model_name}".encode()).hexdigest()[:32]
+        name = prefix + hex_digest(f"{indexed.head.pack} {self.model_name}", 32)
         with self._blob_cache.workspace() as folder:
             write_vectors(texts, embedder, earlier, folder, job)
             self._blob_cache.publish(name, folder)

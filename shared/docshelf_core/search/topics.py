@@ -64,7 +64,7 @@ def pages_about(packs: Sequence[Pack], topic: Topic, limit: int) -> list[list[To
     return [[page.as_topic_page() for page in pages] for pages in found]
 
 
-class _Candidate:
+class _TopicCandidate:
     def __init__(self, pack: Pack, number: int, topic: Topic) -> None:
         self.info, self._topic = pack.info(number), topic
         self._is_link_list = number in pack.traits.link_lists
@@ -99,13 +99,15 @@ class _Candidate:
         return len(required) > 2 and self.names_specific and 2 * len(self.missing) <= len(required)
 
 
-def _headed(pack: Pack, topic: Topic, limit: int) -> list[_Candidate]:
-    candidates = [_Candidate(pack, number, topic) for number in _with_required_words(pack.page_index, topic, _PAGES)]
-    candidates.sort(key=_Candidate.fit, reverse=True)
+def _headed(pack: Pack, topic: Topic, limit: int) -> list[_TopicCandidate]:
+    candidates = [
+        _TopicCandidate(pack, number, topic) for number in _with_required_words(pack.page_index, topic, _PAGES)
+    ]
+    candidates.sort(key=_TopicCandidate.fit, reverse=True)
     return [page for page in candidates if not page.missing or page.is_half_headed()][:limit]
 
 
-def _treated_in_text(pack: Pack, topic: Topic, limit: int, needs_heading: bool) -> list[_Candidate]:
+def _treated_in_text(pack: Pack, topic: Topic, limit: int, needs_heading: bool) -> list[_TopicCandidate]:
     """A changelog or a list of links names much that it does not document."""
     chunks: dict[int, list[int]] = {}
     for chunk_id in _with_required_words(pack.chunk_index, topic, _CHUNKS):
@@ -116,7 +118,7 @@ def _treated_in_text(pack: Pack, topic: Topic, limit: int, needs_heading: bool) 
             chunks.setdefault(number, []).append(chunk_id)
     found = []
     for number, ids in list(chunks.items())[: _READ + limit]:
-        page = _Candidate(pack, number, topic)
+        page = _TopicCandidate(pack, number, topic)
         # Only a page titled with the most specific word may have the others anywhere in its text.
         titled = _term_set(page.info.title) if page.names_specific else frozenset()
         untitled = tuple(term for term in topic.required if term not in titled)

@@ -1,6 +1,5 @@
 """Choosing what to embed of a pack, and writing the files that `Vectors` reads."""
 
-import hashlib
 import json
 import re
 from collections.abc import Iterable, Mapping
@@ -11,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from docshelf_core.digests import number_digest
 from docshelf_core.formats.markdown.fences import opening_fence, split_at_fences
 from docshelf_core.job import Job
 from docshelf_core.packs.chunks import Chunk
@@ -87,7 +87,7 @@ def _prose(chunk: Chunk, pack: Pack) -> str:
 
 def write_vectors(texts: Texts, embedder: "Embedder", earlier: Path | None, folder: Path, job: Job) -> None:
     """Embed the texts. Those that the `earlier` vectors were made from are not embedded again."""
-    hashes = [int.from_bytes(hashlib.sha256(text.encode()).digest()[:7]) for text in texts.values()]
+    hashes = [number_digest(text) for text in texts.values()]
     known = {}
     if earlier:
         known = dict(zip(np.load(earlier / "hashes.npy").tolist(), np.load(earlier / "chunks.npy"), strict=True))

@@ -98,11 +98,11 @@ def similarities(searched: Sequence[SearchedVectors], query: Vector, candidates:
             cosines = vectors.cosines(row, query)
             place = int(cosines.argmax())
             cosine = cosines.item(place) / SCALE
-            found[positions[member], number] = _Page((scores.item(row) + cosine) / 2, cosine, place, vectors, row)
+            found[positions[member], number] = _PageScore((scores.item(row) + cosine) / 2, cosine, place, vectors, row)
     page_spread = max(max(page.score for page in found.values()) - mean, 1e-6)
     chunk_spread = max(max(page.cosine for page in found.values()) - mean, 1e-6)
 
-    def chunks_of(page: _Page) -> dict[int, float]:
+    def chunks_of(page: _PageScore) -> dict[int, float]:
         scaled = ((page.vectors.cosines(page.row, query) / SCALE - mean) / chunk_spread).clip(0).tolist()
         ids = [page.vectors.chunk_id(page.row, place) for place in range(len(scaled))]
         first = (page.vectors.row_pages[page.row][1]) << PAGE_SHIFT
@@ -119,7 +119,7 @@ def similarities(searched: Sequence[SearchedVectors], query: Vector, candidates:
     }
 
 
-class _Page(NamedTuple):
+class _PageScore(NamedTuple):
     score: float
     cosine: float  # Of its nearest vector.
     place: int  # Of that vector, among the page's.

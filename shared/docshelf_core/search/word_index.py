@@ -18,7 +18,7 @@ Phrases = Mapping[tuple[str, ...], float]  # Runs of two or more terms that coun
 Scored = tuple[float, int, int]  # A score where the best is 1, the pack's position, and a chunk's id or page's number.
 
 
-class _Part(NamedTuple):
+class _IndexGroup(NamedTuple):
     """The searched packs that share one pair of indexes."""
 
     pages: TermIndex
@@ -95,7 +95,7 @@ class WordIndex:
         return scored
 
 
-def _parts(packs: Sequence[Pack]) -> list[_Part]:
+def _parts(packs: Sequence[Pack]) -> list[_IndexGroup]:
     """One part for each merged pack that holds enough of these packs, and one for each of the others."""
     groups: dict[MergedPack | None, dict[int, int]] = defaultdict(dict)
     for position, pack in enumerate(packs):
@@ -110,9 +110,9 @@ def _parts(packs: Sequence[Pack]) -> list[_Part]:
     return parts
 
 
-def _part(indexes: StoredIndexes, spellings: Callable[[int, str], list[str]], positions: dict[int, int]) -> _Part:
+def _part(indexes: StoredIndexes, spellings: Callable[[int, str], list[str]], positions: dict[int, int]) -> _IndexGroup:
     tags = frozenset(positions)
-    return _Part(TermIndex(indexes.pages, tags), TermIndex(indexes.chunks, tags), spellings, positions)
+    return _IndexGroup(TermIndex(indexes.pages, tags), TermIndex(indexes.chunks, tags), spellings, positions)
 
 
 def _rarities(indexes: Sequence[TermIndex], terms: Iterable[str]) -> dict[str, float]:

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterable, Sequence
 
-from docshelf_core.errors import SourceError, one_line
+from docshelf_core.errors import SourceError, counted, one_line
 from docshelf_core.sources.base import Missing, Part
 
 _REASONS_SHOWN = 3
 
 
 def pages(count: int) -> str:
-    return "1 page" if count == 1 else f"{count} pages"
+    return counted(count, "page")
 
 
 def summary(part: Part, failures: Sequence[SourceError], headline: str, addresses: Iterable[str] = ()) -> list[Missing]:
