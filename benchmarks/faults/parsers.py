@@ -34,8 +34,8 @@ from docshelf_core.search.long_queries import bounded, split_query
 from docshelf_core.search.routing import route
 from docshelf_core.sources.base import Page, PageInfo
 from docshelf_core.sources.file_tree.tree import FileTree
+from docshelf_core.sources.git.address import parse_address
 from docshelf_core.sources.git.remote import RemoteRepository
-from docshelf_core.sources.git.spec import parse_address
 from docshelf_core.sources.packages.api_pages import ApiPages
 from docshelf_core.sources.packages.downloads import newest
 from docshelf_core.sources.packages.ecosystem import InstalledPackage, PackageIndex, Release

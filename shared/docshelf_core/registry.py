@@ -2,7 +2,6 @@
 
 import copy
 from functools import cached_property
-from pkgutil import resolve_name
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -11,7 +10,7 @@ from docshelf_core.errors import BadInput, SourceError, StoreError
 from docshelf_core.job import Job
 from docshelf_core.sources.base import Finder, Listed, Source
 from docshelf_core.sources.context import SourceContext
-from docshelf_core.sources.kinds import KINDS
+from docshelf_core.sources.kinds import KINDS, finder_class
 
 _LEFT_OUT = "untrusted"  # In place of the kind of a source that awaits `docshelf trust`.
 
@@ -46,7 +45,7 @@ class Registry:
 
     @cached_property
     def _finders(self) -> dict[str, Finder]:
-        return {name: self.context.shared(resolve_name(kind.finder)) for name, kind in KINDS.items() if kind.finder}
+        return {name: self.context.shared(finder_class(name)) for name, kind in KINDS.items() if kind.finder}
 
     def listed(self, job: Job | None = None, *, update: bool = False) -> ProjectSources:
         """With a job, it installs what is listed and missing. With `update`, it also looks for newer releases."""

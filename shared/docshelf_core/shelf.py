@@ -282,7 +282,9 @@ def _nothing_loaded(failures: list[Failure]) -> SourceError:
     reasons = "; ".join(f"{failure.source}: {failure.reason}" for failure in failures[:3])
     more = f"; and {len(failures) - 3} more" if len(failures) > 3 else ""
     advice = "This is an outage, not a gap in the docs: retry shortly."
-    if not may_pass:
+    if all(failure.reason.endswith("retry shortly") for failure in failures):
+        advice = "This is no gap in the docs."  # They are only being built.
+    elif not may_pass:
         advice = "This is no gap in the docs, but a retry will not help until the source or its configuration changes."
     message = f"Could not load any requested source ({reasons}{more}). {advice}"
     return SourceError(message, "unreachable" if may_pass else "file")

@@ -35,6 +35,10 @@ def spec_class(kind: str) -> type[SourceSpec]:
     return found
 
 
+def finder_class(kind: str) -> Any:
+    return resolve_name(KINDS[kind].finder)
+
+
 def kind_of(table: Mapping[str, Any]) -> str:
     """The kind that a `[[sources]]` table describes. Raises ValueError if it describes none, or several."""
     # A key in the wrong letter case still selects its kind, whose validation then names the mistake.

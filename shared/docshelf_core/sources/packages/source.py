@@ -13,6 +13,7 @@ from docshelf_core.job import Job
 from docshelf_core.sources.base import ABSENT, UNREACHED, Check, Missing, PackView, Routes, Snapshot, Source
 from docshelf_core.sources.context import SourceContext
 from docshelf_core.sources.file_tree.addresses import locate_in_tree
+from docshelf_core.sources.kinds import finder_class
 from docshelf_core.sources.packages.downloads import Downloads
 from docshelf_core.sources.packages.ecosystem import (
     Ecosystem,
@@ -132,11 +133,11 @@ class PackageSource(Source):
         return addresses + [address.replace(self.root, f"{self.root}api/", 1) for address in addresses[:1]]
 
     def at_version(self, version: str, job: Job) -> Source:
-        from docshelf_core.sources.packages.finder import PackageFinder
-
         if not self.spec.may_ask_index:
             raise BadInput(f'Name the source "{self.id}" to let docshelf download another version of it')
-        return self._context.shared(PackageFinder).to_compare(self._ecosystem, self.spec.name, version, job)
+        finder = self._context.shared(finder_class(self.spec.kind))
+        other: Source = finder.to_compare(self._ecosystem, self.spec.name, version, job)
+        return other
 
     def docs_url(self) -> str:
         """The docs address in an installed package's metadata."""
