@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
+from pathlib import Path
 
 import click
 
@@ -135,6 +136,10 @@ def _lower_priority() -> None:
         ctypes.windll.kernel32.SetPriorityClass(this_process, subprocess.BELOW_NORMAL_PRIORITY_CLASS)
     else:
         os.nice(10)
+        # Linux shares the processor between sessions first, so a session of its own must be lowered too.
+        if os.getsid(0) == os.getpid():
+            with suppress(OSError):
+                Path("/proc/self/autogroup").write_text("10")
 
 
 def _is_free(runtime: Runtime, lock: str) -> bool:
