@@ -19,10 +19,11 @@ class BoundedCache(Generic[V]):
 
     def get(self, key: Hashable) -> V | None:
         with self._lock:
-            if key not in self._values:
+            held = self._values.get(key)
+            if held is None:
                 return None
             self._values.move_to_end(key)
-            return self._values[key][0]
+            return held[0]
 
     def put(self, key: Hashable, value: V, size: int = 1) -> None:
         with self._lock:

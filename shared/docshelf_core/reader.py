@@ -11,7 +11,7 @@ from docshelf_core.errors import AccessDenied, BadInput, NotFound, SourceError, 
 from docshelf_core.formats.markdown.document import Document
 from docshelf_core.job import Job
 from docshelf_core.packs.store import IndexedSource
-from docshelf_core.sources.base import PageInfo, Source, listing_in
+from docshelf_core.sources.base import PageInfo, Routes, Source, listing_in
 
 Candidate = tuple[Source, str]  # A source, and an address in it.
 _LIVE_SECONDS_WITH_COPY = 5.5  # This is just longer than the page cache waits before it gives its own stale copy.
@@ -53,13 +53,12 @@ class Reader:
     def locate(self, reference: str, sources: Sequence[Source]) -> list[Candidate]:
         """Where a reference may point, best first. An address under several sources' roots is the deepest one's."""
         if owner := _deepest(reference, sources):
-            own = [address for address in self._addresses(owner, reference) if address.startswith(owner.root)]
+            own = [(owner, address) for _, address in self._claims(reference, [owner]) if address.startswith(owner.root)]
             if own:
-                return [(owner, address) for address in own]
+                return own
         claims: dict[str, list[Source]] = {}
-        for source in sources:
-            for address in self._addresses(source, reference):
-                claims.setdefault(address, []).append(source)
+        for source, address in self._claims(reference, sources):
+            claims.setdefault(address, []).append(source)
         rooted, outside = [], []
         for address, claimants in claims.items():
             if owner := _deepest(address, claimants):
@@ -68,15 +67,16 @@ class Reader:
                 outside += [(source, address) for source in claimants]
         return rooted + outside
 
-    def _addresses(self, source: Source, reference: str) -> list[str]:
-        try:
+    def _claims(self, reference: str, sources: Sequence[Source]) -> list[Candidate]:
+        """Each address that each source takes a reference for."""
+        if "://" in reference:
             # Routes only refine addresses, so a source that has no claim on a whole address need not be opened.
-            if "://" in reference and not source.locate(reference, {}):
-                return []
-            indexed = self._packs.held(source)
-            return source.locate(reference, indexed.pack.routes if indexed else {})
-        except ValueError:  # It is not a URL at all.
-            return []
+            sources = [source for source in sources if _addresses(source, reference, {})]
+        return [
+            (source, address)
+            for source, indexed in zip(sources, self._packs.held_many(sources), strict=True)
+            for address in _addresses(source, reference, indexed.pack.routes if indexed else {})
+        ]
 
     def _choose(self, reference: str, candidates: list[Candidate]) -> Candidate:
         """Of the pages that a partial reference may mean, the one that a source lists."""
@@ -168,6 +168,13 @@ class Reader:
         if indexed and live.outdates_pack:
             self._packs.mark_outdated(indexed)
         return Reading(source, *live.page, live.checked_at, live.stale, live.changed_at)
+
+
+def _addresses(source: Source, reference: str, routes: Routes) -> list[str]:
+    try:
+        return source.locate(reference, routes)
+    except ValueError:  # It is not a URL at all.
+        return []
 
 
 def _deepest(address: str, sources: Sequence[Source]) -> Source | None:

@@ -58,9 +58,16 @@ class PackCache:
 
     def held(self, source: Source) -> IndexedSource | None:
         """The last pack that fits the source's fingerprint, however long ago it was checked."""
-        (indexed,) = self._held.latest([source])
-        if indexed is None or indexed.head.partial or not fits(indexed):
-            indexed = self.reload(source)
+        return self.held_many([source])[0]
+
+    def held_many(self, sources: Sequence[Source]) -> list[IndexedSource | None]:
+        """As `held`, with one look at the store for them all."""
+        return list(map(self._fitting, sources, self._held.latest(sources)))
+
+    def _fitting(self, source: Source, indexed: IndexedSource | None) -> IndexedSource | None:
+        if indexed and not indexed.head.partial and fits(indexed):
+            return None if indexed.head.refused else indexed
+        indexed = self.reload(source)
         return indexed if indexed and fits(indexed) and not indexed.head.refused else None
 
     def reload(self, source: Source) -> IndexedSource | None:

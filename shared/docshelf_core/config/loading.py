@@ -5,6 +5,7 @@ import os
 import re
 import threading
 from collections.abc import Callable, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -25,16 +26,21 @@ log = logging.getLogger(__name__)
 
 def find_config(chosen: Path | None, start: Path | None = None) -> Path | None:
     """The chosen file, else the nearest from `start` or the working folder up to the top of its Git repository."""
-    if chosen:
-        return chosen
-    here = (start or Path.cwd()).resolve()
-    top = _git_root(here) or here
-    for folder in [here, *here.parents]:
-        if os.path.isfile(folder / FILE_NAME):  # noqa: PTH113 (pathlib's raises for a folder that cannot be read)
-            return folder / FILE_NAME
-        if folder == top:
-            break
-    return None
+    return chosen or _ConfigSearch(start or Path.cwd()).nearest()
+
+
+class _ConfigSearch:
+    """The places to look, from a folder upwards. Every call looks, and making the paths costs more than looking."""
+
+    def __init__(self, start: Path) -> None:
+        here = start.resolve()
+        self._files = [folder / FILE_NAME for folder in [here, *here.parents]]
+        self._git_marks = [file.with_name(".git") for file in self._files]
+
+    def nearest(self) -> Path | None:
+        top = next((height for height, mark in enumerate(self._git_marks) if os.path.lexists(mark)), 0)
+        # Path.is_file raises for a folder that cannot be read.
+        return next(filter(os.path.isfile, self._files[: top + 1]), None)
 
 
 def config_file(settings: Settings) -> Path | None:
@@ -89,6 +95,12 @@ class _Saved(NamedTuple):
     text: str
 
 
+@cache
+def _saved_defaults() -> _Saved:
+    """They are part of the program, so they do not change while it runs."""
+    return _Saved(DEFAULTS, read_text(DEFAULTS))
+
+
 class _FollowedConfig:
     """Reads the file at each use, and parses it again only when it, the trust or the way to a folder has changed."""
 
@@ -96,7 +108,7 @@ class _FollowedConfig:
         self._settings = settings
         self._source_options = source_options
         self._guard = guard
-        self._start = settings.project or Path.cwd()
+        self._search = _ConfigSearch(settings.project or Path.cwd())
         self._lock = threading.Lock()
         # What the configuration in force depends on, besides its file. `_load` sets them for a found file.
         self._trust: Trust | None = None
@@ -123,8 +135,8 @@ class _FollowedConfig:
             return self._config
 
     def _read(self, fallback: Path) -> _Saved:
-        path = find_config(self._settings.config_file, self._start) or fallback
-        return _Saved(path, read_text(path))
+        path = self._settings.config_file or self._search.nearest() or fallback
+        return _saved_defaults() if path is DEFAULTS else _Saved(path, read_text(path))
 
     def _has_trust_changed(self) -> bool:
         if self._trust and self._trust.given() != self._grants:

@@ -22,6 +22,7 @@ from docshelf_core.store.blob_cache import BlobCache
 __all__ = ["Pack", "PackDamaged"]
 
 _DOCUMENT_CHARACTERS = 3_000_000  # These are kept for a caller who pages through documents, or reads their sections.
+_REMEMBERED_ADDRESSES = 512  # One read asks for its page several times.
 _INFO = ", ".join(PageInfo._fields)
 _GONE = "its files are missing or corrupt"
 
@@ -38,6 +39,8 @@ class Pack:
         self.merged = merged  # A merged pack that has a copy of this one. That copy is read in preference.
         self._blob_cache, self._loader = blob_cache, DatabaseLoader(name)
         self._infos: dict[int, PageInfo] = {}
+        self._lengths: dict[int, int] = {}
+        self._numbers: BoundedCache[int] = BoundedCache(_REMEMBERED_ADDRESSES)
         self._documents: BoundedCache[Document] = BoundedCache(_DOCUMENT_CHARACTERS)
         summary = (merged.summary(name) if merged else None) or self._meta("summary")
         self.title: str = summary["title"]
@@ -107,8 +110,13 @@ class Pack:
         return [revision if length else None for length, revision in rows]
 
     def find(self, address: str) -> int | None:
-        rows = self._rows("select number from pages where key = ?", page_key(address))
-        return rows[0][0] if rows else None
+        number = self._numbers.get(address)
+        if number is None:
+            rows = self._rows("select number from pages where key = ?", page_key(address))
+            if rows:
+                number = rows[0][0]
+                self._numbers.put(address, rows[0][0])
+        return number
 
     def info(self, number: int) -> PageInfo:
         if number not in self._infos:
@@ -116,7 +124,9 @@ class Pack:
         return self._infos[number]
 
     def has_text(self, number: int) -> bool:
-        return bool(self._rows("select length from pages where number = ?", number)[0][0])
+        if number not in self._lengths:
+            self._lengths[number] = self._rows("select length from pages where number = ?", number)[0][0]
+        return self._lengths[number] > 0
 
     def document(self, number: int) -> Document:
         document = self._documents.get(number)

@@ -2,7 +2,7 @@
 
 import json
 import os
-from functools import cached_property
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
@@ -40,7 +40,9 @@ class StoredIndex:
         index.config_reader("manual")
         self.schema = index.schema
         self.searcher = index.searcher()
-        self.counts: BoundedCache[int] = BoundedCache(_REMEMBERED_COUNTS)
+        self.has_deleted = self.size != self.searcher.num_docs
+        self.frequency = lru_cache(_REMEMBERED_COUNTS)(partial(self.searcher.doc_freq, "text"))
+        self.counts: BoundedCache[int] = BoundedCache(_REMEMBERED_COUNTS)  # Those among some of its packs.
 
     def _writable(self, folder: Path) -> Path:
         """Tantivy locks a file in the folder even to read, so a read-only one is opened through links."""
@@ -51,13 +53,6 @@ class StoredIndex:
             if file.suffix != ".lock":
                 Path(self._links.name, file.name).symlink_to(file)
         return Path(self._links.name)
-
-    def frequency(self, term: str) -> int:
-        count = self.counts.get(term)
-        if count is None:
-            count = self.searcher.doc_freq("text", term)
-            self.counts.put(term, count)
-        return count
 
     def current_id(self, tag: int, stored_id: int) -> int:
         """A stored id holds its page's slot, which stays the same when an update renumbers the pages."""
@@ -83,7 +78,7 @@ class TermIndex:
     def frequency(self, term: str) -> int:
         """The number of documents that have a term."""
         count = self.stored.frequency(term)
-        if not count or (self._has_all and self.stored.size == self.stored.searcher.num_docs):
+        if not count or (self._has_all and not self.stored.has_deleted):
             return count
         return self._count(term)
 

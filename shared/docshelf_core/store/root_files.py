@@ -4,6 +4,7 @@ import json
 import os
 import zlib
 from contextlib import suppress
+from io import FileIO
 from pathlib import Path
 
 from docshelf_core.digests import hex_digest
@@ -46,7 +47,8 @@ class RootFiles:
     def revision(self) -> bytes:
         """A value that differs after each write. Reading it costs far less than reading every file."""
         try:
-            return self._revision_file.read_bytes()
+            with FileIO(self._revision_file) as file:  # A buffer would double the cost.
+                return file.readall()
         except OSError:
             return b""
 
