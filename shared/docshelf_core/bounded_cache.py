@@ -27,11 +27,12 @@ class BoundedCache(Generic[V]):
 
     def put(self, key: Hashable, value: V, size: int = 1) -> None:
         with self._lock:
-            self.drop(key)
+            _, replaced_size = self._values.pop(key, (None, 0))
             self._values[key] = (value, size)
-            self.size += size
+            self.size += size - replaced_size
             while self.size > self._capacity and len(self._values) > 1:
-                self.drop(next(iter(self._values)))
+                _, (_, oldest_size) = self._values.popitem(last=False)
+                self.size -= oldest_size
 
     def drop(self, key: Hashable) -> None:
         with self._lock:

@@ -23,6 +23,7 @@ __all__ = ["Pack", "PackDamaged"]
 
 _DOCUMENT_CHARACTERS = 3_000_000  # These are kept for a caller who pages through documents, or reads their sections.
 _REMEMBERED_ADDRESSES = 512  # One read asks for its page several times.
+_REMEMBERED_CHUNKS = 32  # One search reads a chunk to rank it, to quote it, and as a neighbour.
 _INFO = ", ".join(PageInfo._fields)
 _GONE = "its files are missing or corrupt"
 
@@ -41,6 +42,7 @@ class Pack:
         self._infos: dict[int, PageInfo] = {}
         self._lengths: dict[int, int] = {}
         self._numbers: BoundedCache[int] = BoundedCache(_REMEMBERED_ADDRESSES)
+        self._chunks: BoundedCache[Chunk] = BoundedCache(_REMEMBERED_CHUNKS)
         self._documents: BoundedCache[Document] = BoundedCache(_DOCUMENT_CHARACTERS)
         summary = (merged.summary(name) if merged else None) or self._meta("summary")
         self.title: str = summary["title"]
@@ -146,8 +148,12 @@ class Pack:
 
     def chunk(self, chunk_id: int) -> Chunk:
         """Empty past the end of its page."""
-        rows = self._rows("select anchor, heading, opening, text from chunks where id = ?", chunk_id)
-        return Chunk._make(rows[0]) if rows else Chunk("", "", "", "")
+        chunk = self._chunks.get(chunk_id)
+        if chunk is None:
+            rows = self._rows("select anchor, heading, opening, text from chunks where id = ?", chunk_id)
+            chunk = Chunk._make(rows[0]) if rows else Chunk("", "", "", "")
+            self._chunks.put(chunk_id, chunk)
+        return chunk
 
     def chunks(self, number: int) -> Iterator[tuple[int, Chunk]]:
         query = "select id, anchor, heading, opening, text from chunks where id between ? and ?"

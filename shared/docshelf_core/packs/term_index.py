@@ -34,6 +34,7 @@ class StoredIndex:
         self._page_shift = page_shift
         self._numbers = layout.read_slots(folder)
         self.tags = frozenset(self._numbers)
+        self.is_renumbered = any(self._numbers.values())
         segments = json.loads((folder / layout.INDEX_META).read_bytes())["segments"]
         self.size: int = sum(segment["max_doc"] for segment in segments)
         index = tantivy.Index.open(str(self._writable(folder)))
@@ -70,6 +71,7 @@ class TermIndex:
         self.stored, self.schema = stored, stored.schema
         self._tags = tags
         self._has_all = len(tags) == len(stored.tags)
+        self._is_whole = self._has_all and not stored.has_deleted
 
     def size(self) -> int:
         """The number of documents."""
@@ -78,7 +80,7 @@ class TermIndex:
     def frequency(self, term: str) -> int:
         """The number of documents that have a term."""
         count = self.stored.frequency(term)
-        if not count or (self._has_all and not self.stored.has_deleted):
+        if self._is_whole or not count:
             return count
         return self._count(term)
 
@@ -96,7 +98,9 @@ class TermIndex:
         """Each document's tag and id."""
         tags: list[Any] = self.stored.searcher.fast_field_values("tag", addresses)
         ids: list[Any] = self.stored.searcher.fast_field_values("id", addresses)
-        return [(tag, self.stored.current_id(tag, stored_id)) for tag, stored_id in zip(tags, ids, strict=True)]
+        if self.stored.is_renumbered:
+            ids = list(map(self.stored.current_id, tags, ids))
+        return list(zip(tags, ids, strict=True))
 
     def _count(self, term: str | None) -> int:
         key = term, self._filter

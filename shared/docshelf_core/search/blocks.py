@@ -62,7 +62,6 @@ def _prose_blocks(prose: str, offset: int) -> Iterator[Block]:
         text, start = paragraph[0].rstrip(), offset + paragraph.start()
         if "](" in text:
             text = _LINK.sub(r"\1", text)
-        remark = _REMARK.match(text)
         if text.startswith("#"):
             label = None
             yield Block("heading", text, start)
@@ -71,7 +70,7 @@ def _prose_blocks(prose: str, offset: int) -> Iterator[Block]:
         elif label:
             yield label._replace(text=f"{label.text}\n{text}")
             label = None
-        elif remark:
+        elif remark := _REMARK.match(text):
             block = Block("warning" if remark["warning"] else "note", text, start)
             if any(map(str.isalpha, remark["rest"])):
                 yield block
@@ -97,15 +96,17 @@ def grouped(blocks: Sequence[Block]) -> list[list[Block]]:
 
 def _joins(group: list[Block], block: Block, following: Sequence[Block]) -> bool:
     last = group[-1].kind
-    has_code = any(each.kind == "code" for each in group)
     if last == "heading":
         return True
     if block.kind == "code":
-        return not has_code and last != "row"
+        return last != "row" and not _has_code(group)
     if block.kind in ("warning", "note"):
         return last in ("code", "text")
-    introduces_code = block.kind == "text" and any(each.kind == "code" for each in following)
-    return introduces_code and last == "warning" and not has_code
+    return last == "warning" and block.kind == "text" and _has_code(following) and not _has_code(group)
+
+
+def _has_code(blocks: Sequence[Block]) -> bool:
+    return any(block.kind == "code" for block in blocks)
 
 
 def prose_beside(document: Document, start: int) -> tuple[str, str]:

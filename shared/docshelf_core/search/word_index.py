@@ -3,7 +3,6 @@
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set
-from itertools import chain
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -45,7 +44,10 @@ class WordIndex:
 
     def spellings(self, length: int, start: str = "") -> list[str]:
         """Words of this length and start, in lower case. Only those with a `frequency` are sure to be in the packs."""
-        return list(chain.from_iterable(part.spellings(length, start) for part in self._parts))
+        words: list[str] = []
+        for part in self._parts:
+            words += part.spellings(length, start)
+        return words
 
     def rarities(self, terms: Iterable[str]) -> dict[str, float]:
         """Each term's inverse document frequency among chunks."""
@@ -85,9 +87,10 @@ class WordIndex:
                 found += [(score, place, address) for score, address in hits]
         found.sort(key=itemgetter(0), reverse=True)
         del found[limit:]
-        documents = {}
-        for place in {place for _, place, _ in found}:
-            documents[place] = iter(indexes[place].identify([address for _, own, address in found if own == place]))
+        addresses = defaultdict(list)
+        for _, place, address in found:
+            addresses[place].append(address)
+        documents = {place: iter(indexes[place].identify(own)) for place, own in addresses.items()}
         scored = []
         for score, place, _ in found:
             tag, found_id = next(documents[place])
@@ -129,11 +132,11 @@ def _clauses(
     index: TermIndex, weights: Weights, phrases: Phrases, rarity: Weights, queries: Mapping[tuple[str, ...], Query]
 ) -> list[tuple[Occur, Query]]:
     """Tantivy weighs a term by its rarity in one index. The boosts replace that with its rarity in all of them."""
-    frequencies = {term: index.stored.frequency(term) for term in weights}
-    local = {term: _idf(frequency, index.stored.size) for term, frequency in frequencies.items() if frequency}
-    boosted = []
-    for term in local:
-        boosted.append(Query.boost_query(queries[term,], weights[term] * rarity[term] / local[term]))
+    local, boosted = {}, []
+    for term, weight in weights.items():
+        if frequency := index.stored.frequency(term):
+            local[term] = _idf(frequency, index.stored.size)
+            boosted.append(Query.boost_query(queries[term,], weight * rarity[term] / local[term]))
     for phrase, weight in phrases.items():
         counted = [term for term in phrase if term in weights]
         if counted and all(term in local for term in counted):

@@ -5,7 +5,6 @@ import sqlite3
 import threading
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
@@ -67,9 +66,10 @@ class Database:
         return self._connection
 
     def _inode(self) -> int | None:
-        with suppress(FileNotFoundError):
+        try:
             return self._file.stat().st_ino
-        return None
+        except FileNotFoundError:
+            return None
 
     def _close(self) -> None:
         if self._connection:
