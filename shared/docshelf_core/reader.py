@@ -53,9 +53,9 @@ class Reader:
     def locate(self, reference: str, sources: Sequence[Source]) -> list[Candidate]:
         """Where a reference may point, best first. An address under several sources' roots is the deepest one's."""
         if owner := _deepest(reference, sources):
-            own = [(owner, address) for _, address in self._claims(reference, [owner]) if address.startswith(owner.root)]
+            own = [address for _, address in self._claims(reference, [owner]) if address.startswith(owner.root)]
             if own:
-                return own
+                return [(owner, address) for address in own]
         claims: dict[str, list[Source]] = {}
         for source, address in self._claims(reference, sources):
             claims.setdefault(address, []).append(source)

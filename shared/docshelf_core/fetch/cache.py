@@ -32,6 +32,7 @@ MOST_FAILURES = 5000
 LEASE_SECONDS = 30
 CATCH_UP_SECONDS = 120
 _RECORD_BYTES = 1000
+_MOST_REVISIONS = 5000
 
 Decode = Callable[[Response], str]
 
@@ -71,6 +72,8 @@ class PageCache:
         self._fetcher, self._is_remote = fetcher, stores.remote
         self._copies: BoundedCache[FileCopy] = BoundedCache(MEMORY_BYTES)
         self._failures: BoundedCache[RecentFailure] = BoundedCache(MOST_FAILURES)
+        self._roots_revision = stores.records.roots_revision
+        self._read_at: BoundedCache[bytes] = BoundedCache(_MOST_REVISIONS)  # That revision at each record's last read.
         self._guard = threading.Lock()
         self._turns: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
         # Nothing runs on Lambda after the response.
@@ -117,7 +120,7 @@ class PageCache:
             answer = self._without_request(request, self._in_memory(request))
             if answer:
                 return answer
-        copy = self._latest(request)
+        copy = self._latest_since_roots_changed(request)
         if copy and _is_fresh(request, copy):
             metrics.count("Hit")
             return self._renewed(request, copy)
@@ -258,6 +261,16 @@ class PageCache:
 
     def _in_memory(self, request: _Request) -> FileCopy | None:
         return _usable(request, self._copies.get(request.key))
+
+    def _latest_since_roots_changed(self, request: _Request) -> FileCopy | None:
+        """As `_latest`, but a fresh public copy in memory will do until `sync`, `forget` or a build writes a root."""
+        revision, copy = self._roots_revision(), self._in_memory(request)
+        is_current = not request.access.has_secrets and self._read_at.get(request.key) == revision
+        if is_current and copy and _is_fresh(request, copy) and not policy.needs_renewal(copy.record, time.time()):
+            return copy
+        copy = self._latest(request)
+        self._read_at.put(request.key, revision)
+        return copy
 
     def _latest(self, request: _Request) -> FileCopy | None:
         stored, held = self._stored.record(request.key), self._copies.get(request.key)

@@ -1,9 +1,9 @@
 """The SQLite file of a pack or of a merged pack."""
 
 from bisect import bisect_left
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 from docshelf_core.errors import StoreError
 from docshelf_core.packs import layout
@@ -39,7 +39,8 @@ class PackDatabase(ReadOnlyDatabase):
         return [word for (words,) in self.rows("select words from spellings") for word in words.split()]
 
 
-class DatabaseLoader(NamedTuple):
+@dataclass(frozen=True)
+class DatabaseLoader:
     """Opens a database for `BlobCache.open`, where equal loaders share one connection."""
 
     blob: str
