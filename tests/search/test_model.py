@@ -138,3 +138,16 @@ def test_without_the_models_library_search_is_by_words_and_says_why(monkeypatch)
     answer = Docshelf(write_folder(PAGES)).ok("search_docs", query="lower the volume")
     assert answer.data["results"][0]["title"] == "Sound"
     assert "Lexical search only: the embedding model needs onnxruntime, which is not installed." in answer.text
+
+
+def test_among_many_sources_a_mention_of_the_topic_does_not_cover_it(with_model):
+    write_folder(
+        {"logs.md": "# Logs\n\n## Quartz\n\nQuartz workers mix their logs up. Give each job its own logger.\n"}
+    )
+    others = [write_folder({"a.md": text}, f"other{n}") for n, text in enumerate(PAGES.values())]
+    shelf = Docshelf("docs", *others)
+    runtime = shelf.runtime
+    for source in runtime.configured:
+        runtime.builder.add_vectors(runtime.packs.build(source, runtime.job(60)), runtime.job(60))
+    assert "may not cover" in shelf.ok("search_docs", query="schedule a nightly job with a quartz trigger").text
+    assert "may not cover" not in shelf.ok("search_docs", query="quartz workers mix up logs").text

@@ -117,3 +117,39 @@ def test_each_part_of_a_question_gets_a_passage():
     pages["log.md"] = "# Records\n\nTo log a firing that fails, open the book.\n"
     answer = Docshelf(write_folder(pages)).ok("search_docs", query="retry a firing that fails and log it")
     assert any("open the book" in each["excerpt"] for each in answer.data["excerpts"])
+
+
+def excerpts(pages, query, **arguments):
+    answer = Docshelf(write_folder(pages)).ok("search_docs", query=query, **arguments)
+    return [each["excerpt"] for each in answer.data["excerpts"]]
+
+
+def pages_about_shelves(last_section):
+    pages = {
+        f"p{n}.md": f"# Kiln shelves {n}x\n\nKiln shelves hold pots in room{n}. A kiln can hold shelves of any clay.\n"
+        for n in range(6)
+    }
+    return pages | {"sizes.md": f"# Kiln shelves\n\n{last_section}\n\n{FILLER}"}
+
+
+def test_a_question_about_an_amount_gets_the_row_that_states_it():
+    pages = pages_about_shelves("| Item | Quota |\n|---|---|\n| Cones | 40 |\n| Shelves a kiln can hold | 12 |")
+    row = "| Item | Quota |\n…\n| Shelves a kiln can hold | 12 |\n…"
+    assert row in excerpts(pages, "How many shelves can a kiln hold?")
+    assert not any("12" in each for each in excerpts(pages, "Can a kiln hold shelves?"))
+    assert len(excerpts(pages, "How many shelves can a kiln hold?", limit=1)) == 1
+
+
+def test_a_number_in_code_is_not_quoted_as_a_line():
+    pages = pages_about_shelves("```python\nkiln.hold(shelves, 12)\n```")
+    assert not any("12" in each for each in excerpts(pages, "How many shelves can a kiln hold?"))
+
+
+def test_each_part_of_a_question_is_quoted_from_one_long_page():
+    firing = "".join(f"## Step {n}x\n\nSlowly does bisque fire in kiln{n}.\n\n" for n in range(3))
+    guide = f"# Guide\n\n{firing}## Afterwards\n\nSlowly take the bisque out, and sand it with a block.\n"
+    tools = "# Tools\n\n" + "".join(f"## Bag {n}x\n\nA bag of sand, sort{n}.\n\n" for n in range(9))
+    found = excerpts(
+        {"guide.md": guide, "day.md": f"# Day\n\n{FILLER}", "tools.md": tools}, "fire bisque slowly, then sand"
+    )
+    assert any("sand it" in each for each in found)

@@ -73,6 +73,15 @@ def best_part(section: Section, fragments: Fragments, size: Size, quoted: set[st
     return _fitted([*before, *blocks, *after], fragments, size)
 
 
+def prose_at(blocks: list[Block], offset: int) -> list[Block]:
+    """The paragraph or table row at an offset, between marks of a cut. It gives nothing for code or a heading."""
+    position = sum(block.start <= offset for block in blocks) - 1
+    if position < 0 or blocks[position].kind in ("code", "heading"):
+        return []
+    header = _table_header([[block] for block in blocks], position)
+    return [*header, _GAP_BLOCK, blocks[position], _GAP_BLOCK]
+
+
 def _best_run(
     groups: list[list[Block]], ranked: range, fragments: Fragments, is_new: list[bool], size: int
 ) -> tuple[int, slice]:

@@ -11,9 +11,10 @@ from docshelf_core.packs.chunks import Chunk
 from docshelf_core.packs.layout import PAGE_SHIFT
 from docshelf_core.packs.pack import Pack
 from docshelf_core.packs.repeated import without_repeated
+from docshelf_core.search.amounts import AmountLine, amount_lines, asks_for_amount
 from docshelf_core.search.blocks import Block, blocks_of
 from docshelf_core.search.coverage import Fragments, folded, weight_in
-from docshelf_core.search.cutting import Section, Size, best_part, joined
+from docshelf_core.search.cutting import Section, Size, best_part, joined, prose_at
 from docshelf_core.search.hits import Hit
 from docshelf_core.search.ranking import Ranking
 
@@ -23,8 +24,11 @@ LATER_SHARES = (0.2, 0.4)
 LATER_CHUNK = 0.95  # What a page's further chunks are worth, beside other pages' best.
 WEAKEST = 0.5  # A further chunk must score this share of its page's best.
 IRRELEVANT = 0.35  # A chunk under this share of the best score is not worth its tokens.
-_CHUNKS_A_PAGE = 3
+_CHUNKS_A_PAGE = 6
 _LOOK_AHEAD = 6
+_MOST_LINES = 4  # For a question about an amount, these follow the first section.
+REPEATED = 0.5  # A word of the query keeps this share of its weight each time that a passage has it.
+LITTLE_QUOTED = 0.5  # The most that a chunk gains for having words of the query that are little quoted.
 _SMALLEST_SHARE = 700  # In a small room, one useful passage is better than several scraps.
 _SMALLEST_PASSAGE, _SMALLEST_FIRST_PASSAGE = 250, 40
 _INTRODUCTION_CHARS = 350  # A shorter section only introduces its subsections, so the first of them comes too.
@@ -73,10 +77,10 @@ def quote(ranking: Ranking, hits: list[Hit], room: Room) -> list[Passage]:
             quoter.add_entry(hit)
     waiting = _candidates(hits, room.passages)
     least = IRRELEVANT * waiting[0].score if waiting and not room.is_ample else 0
-    while waiting and waiting[0].score >= least and not quoter.is_full():
-        candidate = quoter.most_useful(waiting[:_LOOK_AHEAD])
-        waiting.remove(candidate)
-        quoter.add(candidate)
+    if room.passages > 1 and asks_for_amount(ranking.query.text):
+        quoter.add_sections(waiting, least, 1)
+        quoter.add_lines(amount_lines(hits, ranking.fragments))
+    quoter.add_sections(waiting, least, room.passages)
     places = {id(hit): place for place, hit in enumerate(hits)}
     return sorted(quoter.passages, key=lambda passage: places[id(passage.hit)])
 
@@ -91,18 +95,44 @@ class _Quoter:
         self._blocks: set[str] = set()
         self._whole_sections: set[tuple[int, str]] = set()  # By the hit's identity and the anchor.
         self._unseen = dict(fragments)  # Those that no passage has yet.
+        self._wanted = dict(fragments)  # Each counts less the more passages have it.
 
     def is_full(self) -> bool:
         if not self.passages:
             return False
-        return len(self.passages) == self._room.passages or self._left < 2 * _SMALLEST_PASSAGE
+        return len(self.passages) >= self._room.passages or self._left < 2 * _SMALLEST_PASSAGE
 
-    def most_useful(self, candidates: list[_Candidate]) -> _Candidate:
-        """The best, unless another has words of the query that no passage has yet. A question can have two parts."""
+    def add_sections(self, waiting: list[_Candidate], least: float, count: int) -> None:
+        """Take candidates that score at least this out of the list, until there are so many passages."""
+        while waiting and waiting[0].score >= least and len(self.passages) < count and not self.is_full():
+            candidate = self._most_useful(waiting[:_LOOK_AHEAD])
+            waiting.remove(candidate)
+            self._add_section(candidate)
+
+    def add_lines(self, lines: list[AmountLine]) -> None:
+        """Quote the first few that no passage has yet, each as its paragraph or table row."""
+        count = len(self.passages) + _MOST_LINES
+        for _, hit, chunk, start, text in lines:
+            if len(self.passages) == count or self._left < _SMALLEST_PASSAGE:
+                return
+            if len(text) > self._left or text.rstrip() in self._blocks:
+                continue  # This spares parsing its chunk.
+            blocks = prose_at(blocks_of(chunk.text, opening_fence(chunk.opening)), start)
+            if not blocks or blocks[-2].text in self._blocks:
+                continue
+            passage = Passage(hit, chunk.heading, chunk.anchor, joined(blocks), is_cut=True)
+            cost = self._room.cost(passage)
+            if cost <= self._left:
+                self._keep(passage, blocks)
+                self._left -= cost
+
+    def _most_useful(self, candidates: list[_Candidate]) -> _Candidate:
+        """The best, unless another has words of the query that few passages have. A question can have several parts."""
         if len(self.passages) < 2 or not self._unseen:
             return candidates[0]
-        total = sum(self._fragments.values())
-        return max(candidates, key=lambda each: each.score * (1 + weight_in(each.folded_text, self._unseen) / total))
+        weights = {each: weight_in(each.folded_text, self._wanted) for each in candidates}
+        most = max(weights.values()) or 1
+        return max(candidates, key=lambda each: each.score * (1 + LITTLE_QUOTED * weights[each] / most))
 
     def _size(self) -> tuple[int, int]:
         usual, most = LATER_SHARES if self.passages else FIRST_SHARES
@@ -115,7 +145,7 @@ class _Quoter:
         chunk, section = _symbol_entry(hit, most)
         self._add_part(Passage(hit, chunk.heading, chunk.anchor), section, {}, Size(usual, most))
 
-    def add(self, candidate: _Candidate) -> None:
+    def _add_section(self, candidate: _Candidate) -> None:
         hit, chunk_id, chunk = candidate.hit, candidate.chunk_id, candidate.chunk
         usual, most = self._size()
         if (id(hit), chunk.anchor) in self._whole_sections:
@@ -148,6 +178,9 @@ class _Quoter:
         if self._unseen:
             text = folded(passage.text)
             self._unseen = {fragment: weight for fragment, weight in self._unseen.items() if fragment not in text}
+            for fragment in self._wanted:
+                if fragment in text:
+                    self._wanted[fragment] *= REPEATED
 
 
 def _candidates(hits: list[Hit], count: int) -> list[_Candidate]:

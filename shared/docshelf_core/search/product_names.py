@@ -19,6 +19,7 @@ _DOCS_WORDS = re.compile(rf"(?i)^(?:(?:{_ABOUT_DOCS})(?:\s+|$))+|(?:\s+(?:{_ABOU
 _LEAD_IN = re.compile(r"(?i)\b(?:in|on|for|with|using|from|vs\.?|versus) (?:the )?$")
 _CLAUSE_END = re.compile(r"(?i)\s*(?:$|[,.?!:;)]|v?\d|(?:sdk|api|docs|documentation|library|package)\b)")
 _BETWEEN_NAMES = re.compile(r"(?i)\s*(?:[,/+&]|and|or|vs\.?|versus|with)?\s*")
+_PREFIX_END = re.compile(r"\.|::|(?<=\w)/")
 _PLATFORMS = """
 android aws bash cpp c++ c# css dart docker flutter html http https ios java javascript js json kotlin linux macos node
 nodejs npm php python ruby sql ts typescript xml yaml
@@ -71,10 +72,16 @@ def _key(name: str) -> str:
     return _NOT_IN_KEY.sub("", name.lower())
 
 
+@lru_cache(8)
+def _tokens(text: str) -> tuple[list[re.Match[str]], list[str]]:
+    """A query's words and their keys. A search looks for names both before and after it opens its sources."""
+    tokens = list(_TOKEN.finditer(text))
+    return tokens, [_key(_VERSION_SUFFIX.sub("", token[0])) for token in tokens]
+
+
 def mentions_in(text: str, table: NameTable) -> list[Mention]:
     """In order. Where names overlap, the longest counts."""
-    tokens = list(_TOKEN.finditer(text))
-    keys = [_key(_VERSION_SUFFIX.sub("", token[0])) for token in tokens]
+    tokens, keys = _tokens(text)
     mentions: list[Mention] = []
     for first, token in enumerate(tokens):
         if mentions and token.start() < mentions[-1].end:
@@ -85,7 +92,7 @@ def mentions_in(text: str, table: NameTable) -> list[Mention]:
                 mentions.append(_mention(text, token.start(), tokens[last].end(), sources, mentions))
                 break
         else:
-            prefix = re.split(r"\.|::|(?<=\w)/", token[0])[0]
+            prefix = _PREFIX_END.split(token[0])[0]
             if prefix != token[0] and _key(prefix) in table:
                 mention = _mention(text, token.start(), token.start() + len(prefix), table[_key(prefix)], mentions)
                 mentions.append(mention._replace(is_prefix=True))

@@ -25,6 +25,7 @@ MODEL_SHARES = (0.4, 0.75)  # The less of the query the best chunk holds, the ne
 WIDE_MODEL_SHARES = (0.5, 0.8)  # Among many sources, words more often match by chance.
 MODEL_IN_CHUNKS = 0.3
 NEAR = 0.39  # The similarity of a chunk that is on the query's topic.
+WIDE_NEAR = 0.55  # Among many sources, one that only mentions the topic is often that near.
 FAR = 0.3  # Below this, a page is not worth showing on similarity alone.
 
 _CANDIDATES = 20
@@ -91,7 +92,8 @@ def rank(
         return ranking
     if ranking.covered < LITTLE:
         ranking.covered = _coverage([*leaders, *ranking.hits[:1]], ranking.fragments)
-    ranking.seems_absent = _seems_absent(query, unknown, ranking.covered, nearest)
+    near = NEAR if len(indexed_sources) <= _FEW_SOURCES else WIDE_NEAR
+    ranking.seems_absent = _seems_absent(query, unknown, ranking.covered, nearest, near)
     return ranking
 
 
@@ -195,7 +197,7 @@ def _score_entries(hit: Hit, chunk_floor: float, by_model: dict[int, float]) -> 
     hit.score = max(hit.chunks.values())
 
 
-def _seems_absent(query: Query, unknown: float, covered: float, nearest: float | None) -> bool:
+def _seems_absent(query: Query, unknown: float, covered: float, nearest: float | None, near: float) -> bool:
     """Much of the query is a name that no page has; or few of its words match, and nothing is near in meaning.
 
     No chunk holds much of a long query, and the names in it are often the caller's own, so less is asked of it.
@@ -206,4 +208,4 @@ def _seems_absent(query: Query, unknown: float, covered: float, nearest: float |
         return True
     if nearest is None:
         return covered < 0.3
-    return covered < 0.4 and nearest < NEAR
+    return covered < 0.4 and nearest < near
