@@ -153,3 +153,16 @@ def test_each_part_of_a_question_is_quoted_from_one_long_page():
         {"guide.md": guide, "day.md": f"# Day\n\n{FILLER}", "tools.md": tools}, "fire bisque slowly, then sand"
     )
     assert any("sand it" in each for each in found)
+
+
+def test_a_row_far_down_a_table_comes_under_its_header():
+    rows = "".join(f"| Cones of sort{n} | several |\n" for n in range(90))
+    pages = pages_about_shelves(f"| Item | Quota |\n|---|---|\n{rows}| Shelves a kiln can hold | 12 |")
+    row = "| Item | Quota |\n…\n| Shelves a kiln can hold | 12 |\n…"
+    assert row in excerpts(pages, "How many shelves can a kiln hold?")
+
+
+def test_an_amount_that_every_page_repeats_is_not_quoted():
+    footer = "\nOur shop has 12 kiln shelves on hold for you, so call us today.\n"
+    pages = {name: text + footer for name, text in pages_about_shelves("Shelves are flat.").items()}
+    assert not any("12" in each for each in excerpts(pages, "How many shelves can a kiln hold?"))

@@ -37,7 +37,6 @@ class AmountLine(NamedTuple):
     worth: float
     hit: Hit
     chunk: Chunk
-    start: int  # In the chunk's text.
     text: str
 
 
@@ -55,21 +54,21 @@ def amount_lines(hits: Sequence[Hit], fragments: Fragments) -> list[AmountLine]:
         ids = sorted(hit.chunks, key=hit.chunks.__getitem__, reverse=True)[:_CHUNKS_A_PAGE]
         for chunk in map(hit.indexed.pack.chunk, ids):
             above = folded(f"{hit.info.title} {chunk.heading}")
-            for start, line in _lines_with_numbers(chunk.text):
+            for line in _lines_with_numbers(chunk.text):
                 worth = scale * _worth(folded(line), above, fragments)
                 if worth >= _LEAST_WORTH:
-                    lines.append(AmountLine(worth, hit, chunk, start, line))
+                    lines.append(AmountLine(worth, hit, chunk, line))
     return sorted(lines, key=lambda line: -line.worth)[:_MOST_TRIED]
 
 
-def _lines_with_numbers(text: str) -> Iterator[tuple[int, str]]:
+def _lines_with_numbers(text: str) -> Iterator[str]:
     end = 0
     while number := _NUMBER.search(text, end):
         start = text.rfind("\n", 0, number.start()) + 1
         line = text[start:].partition("\n")[0]
         end = start + len(line)
         if len(line) <= _MOST_CHARS:
-            yield start, line
+            yield line
 
 
 def _worth(line: str, above: str, fragments: Fragments) -> float:

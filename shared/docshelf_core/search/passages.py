@@ -112,12 +112,12 @@ class _Quoter:
     def add_lines(self, lines: list[AmountLine]) -> None:
         """Quote the first few that no passage has yet, each as its paragraph or table row."""
         count = len(self.passages) + _MOST_LINES
-        for _, hit, chunk, start, text in lines:
+        for _, hit, chunk, text in lines:
             if len(self.passages) == count or self._left < _SMALLEST_PASSAGE:
                 return
             if len(text) > self._left or text.rstrip() in self._blocks:
                 continue  # This spares parsing its chunk.
-            blocks = prose_at(blocks_of(chunk.text, opening_fence(chunk.opening)), start)
+            blocks = _line_blocks(hit.indexed.pack, chunk, text)
             if not blocks or blocks[-2].text in self._blocks:
                 continue
             passage = Passage(hit, chunk.heading, chunk.anchor, joined(blocks), is_cut=True)
@@ -223,6 +223,14 @@ def _section(pack: Pack, chunk_id: int, chunk: Chunk, reach: int) -> Section:
     start = sum(map(len, texts[: len(before)]))
     blocks = _without_title(blocks_of("".join(texts), opening_fence(first.opening)))
     return Section(blocks, range(start, start + len(texts[len(before)])), starts_inside, ends_inside)
+
+
+def _line_blocks(pack: Pack, chunk: Chunk, line: str) -> list[Block]:
+    """A line of a chunk as it is quoted. It gives nothing for code, or for text that the source repeats."""
+    text = without_repeated(chunk, pack.traits.repeated_lines).text
+    if chunk.opening and not chunk.starts_in_code:
+        text = f"{chunk.opening}\n{text}"
+    return prose_at(blocks_of(text, opening_fence(chunk.opening)), text.find(line))
 
 
 def _neighbours(pack: Pack, chunk_id: int, chunk: Chunk, step: int, reach: int) -> tuple[list[Chunk], bool]:
