@@ -5,6 +5,7 @@
 The files are generated. The time is that of a whole read, from the bytes on disk to the finished pages.
 """
 
+import gc
 import json
 import tempfile
 import time
@@ -97,6 +98,7 @@ def measure(name, content):
 
 
 def main():
+    gc.set_threshold(50_000)  # As the docshelf command does.
     print("| Format | Small | Ten times the size | Ratio |\n|---|---|---|---|")
     for label, (name, make) in FILES.items():
         small, large = (measure(name, make(count)) for count in (SECTIONS, 10 * SECTIONS))
