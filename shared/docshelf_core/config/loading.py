@@ -96,9 +96,9 @@ class _Saved(NamedTuple):
 
 
 @cache
-def _saved_defaults() -> _Saved:
+def _saved_defaults(path: Path) -> _Saved:
     """They are part of the program, so they do not change while it runs."""
-    return _Saved(DEFAULTS, read_text(DEFAULTS))
+    return _Saved(path, read_text(path))
 
 
 class _FollowedConfig:
@@ -136,7 +136,7 @@ class _FollowedConfig:
 
     def _read(self, fallback: Path) -> _Saved:
         path = self._settings.config_file or self._search.nearest() or fallback
-        return _saved_defaults() if path is DEFAULTS else _Saved(path, read_text(path))
+        return _saved_defaults(path) if path is DEFAULTS else _Saved(path, read_text(path))
 
     def _has_trust_changed(self) -> bool:
         if self._trust and self._trust.given() != self._grants:
