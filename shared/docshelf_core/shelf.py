@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import Self
 
@@ -61,7 +62,10 @@ class Shelf:
         if source is None or source.configuration:
             self._registry.listed(self.job)  # This installs a listed docset of that name.
             source = source or self._registry.find(name, self.job)
-        return list(filter(None, [source, source and self._registry.hidden_by(source, self.job)]))
+        if source is None:
+            return []
+        hidden = self._registry.hidden_by(source, self.job)
+        return [source, hidden] if hidden else [source]
 
     def _with_guides(self, source: Source) -> list[Source]:
         """A site that holds a package's guides often has the package's name as its id. That name means both."""
@@ -154,7 +158,7 @@ class Shelf:
             GapLog(self._runtime.stores, self._runtime.project).record(query, source_ids)
 
     def _admit(self, sources: Sequence[Source]) -> None:
-        """A caller needs leave to start the first build of a source that the project does not list."""
+        """A caller needs permission to start the first build of a source that the project does not list."""
         if self.job.admit_build is None:
             return
         unlisted = [source for source in sources if not source.configuration]
@@ -242,10 +246,8 @@ class Shelf:
             self._packs.build_later([source])
 
     def remove_pack(self, source: Source) -> None:
-        try:
+        with suppress(StoreError):  # The sweep removes it in time.
             self._packs.remove(source)
-        except StoreError:
-            return  # The sweep removes it in time.
 
 
 def unknown_source(name: str, valid: Sequence[str]) -> BadInput:
