@@ -29,7 +29,7 @@ from docshelf_core.packs.terms import Vocabulary, units, without_markup
 from docshelf_core.project import jsonc
 from docshelf_core.project.manifests.base import Project
 from docshelf_core.project.manifests.survey import uses_of
-from docshelf_core.search.blocks import blocks_of, grouped
+from docshelf_core.formats.markdown.blocks import blocks_of, grouped
 from docshelf_core.search.long_queries import bounded, split_query
 from docshelf_core.search.routing import route
 from docshelf_core.sources.base import Page, PageInfo

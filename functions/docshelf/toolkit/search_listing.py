@@ -136,11 +136,15 @@ class SearchListing:
                 return _json_length(_excerpt(passage)) + 2
             return len(_quotation(passage)) + len("\nAlso")
 
+        def saving(hit: Hit) -> int:
+            """A passage gives its page's address, so the list does not."""
+            return 0 if budget.bounds_data else len(f" — {hit.info.url}\nAlso")
+
         self.passages = []
         if not budget.passages:
             return []
         room = budget.characters - self._size(budget) - (0 if self.is_tight else len(_HOW_TO_READ_ON) + 1)
-        return self.search.passages(len(self.hits), Room(room, budget.passages, cost, is_ample=budget.bounds_data))
+        return self.search.passages(len(self.hits), Room(room, budget.passages, cost, saving, budget.bounds_data))
 
     def _size(self, budget: Budget) -> int:
         notes = self.notes + self.hints

@@ -19,7 +19,7 @@ from docshelf_core.errors import counted, one_line
 from docshelf_core.formats.markdown.code_blocks import CodeBlock, code_blocks, is_language
 from docshelf_core.formats.markdown.document import Document
 from docshelf_core.reader import Reading
-from docshelf_core.search.blocks import prose_beside
+from docshelf_core.formats.markdown.blocks import prose_beside
 from docshelf_core.shelf import Shelf
 
 _HEADER_CHARS = 200

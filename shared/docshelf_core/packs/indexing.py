@@ -8,10 +8,11 @@ from typing import Any, NamedTuple, Self
 
 from docshelf_core.formats.markdown.document import Document
 from docshelf_core.packs import page_kinds
+from docshelf_core.packs.chunking import chunks_of
 from docshelf_core.packs.chunks import Chunk
 from docshelf_core.packs.languages import other_language
 from docshelf_core.packs.layout import PAGE_SHIFT
-from docshelf_core.packs.repeated import find_repeated_lines, without_repeated
+from docshelf_core.packs.repeated import find_repeated_lines
 from docshelf_core.packs.terms import Vocabulary, short_terms
 from docshelf_core.sources.addresses import page_key
 from docshelf_core.sources.base import Page, PageInfo
@@ -52,8 +53,8 @@ class PageTerms(NamedTuple):
 class PageIndexer:
     """Makes the terms of one pack's pages.
 
-    Take the pages through `read_ahead`. Call `observe` for each page of the pack, and `terms` for each that is to be
-    indexed. Then store `traits()` and `spellings`. To update a pack, give its earlier traits.
+    Take the pages through `read_ahead`. Call `observe` for each page of the pack, and `chunks` and `terms` for each
+    that is to be indexed. Then store `traits()` and `spellings`. To update a pack, give its earlier traits.
     """
 
     def __init__(self, earlier: Traits | None = None) -> None:
@@ -88,6 +89,9 @@ class PageIndexer:
         if page_kinds.is_empty(page):
             self._traits.empty_pages.add(number)
 
+    def chunks(self, page: Page) -> list[Chunk]:
+        return list(chunks_of(page.document, self._traits.repeated_lines))
+
     def terms(self, number: int, page: Page, chunks: Sequence[Chunk]) -> PageTerms:
         info, document = page
         terms = self._vocabulary.terms
@@ -99,22 +103,18 @@ class PageIndexer:
             chunks, document = [], Document("")
         by_chunk: dict[int, list[str]] = {}
         bodies: list[str] = []
-        left_out = set()
         for chunk_id, chunk in enumerate(chunks, number << PAGE_SHIFT):
-            own = without_repeated(chunk, self._traits.repeated_lines)
-            if not own.text.strip():
-                left_out.add(chunk.anchor)
-                continue
-            prose, code = own.prose_and_code()
+            prose, code = chunk.prose_and_code()
             if not bodies:
                 self._traits.languages |= {other_language(prose)} - {""}
-            body = [terms(own.text), short_terms(f"{chunk.heading}\n{prose}", code)]
+            body = [terms(chunk.text), short_terms(f"{chunk.heading}\n{prose}", code)]
             weighted_heading = [terms(chunk.heading)] * _CHUNK_HEADING
             by_chunk[chunk_id] = [*weighted_name, *weighted_heading, section, *body]
             bodies += body
         if not by_chunk:
             by_chunk[number << PAGE_SHIFT] = [*weighted_name, terms(info.description)]
-        headings = terms(" ".join(heading.title for heading in document.headings if heading.anchor not in left_out))
+        titles = dict.fromkeys(title for chunk in chunks for title in chunk.heading.split(" › "))
+        headings = terms(" ".join([document.title, *titles]))
         about = " ".join([terms(info.description), *[section] * _PAGE_SECTION])
         return PageTerms([*[name] * _PAGE_TITLE, headings, about, " ".join(bodies)], by_chunk)
 

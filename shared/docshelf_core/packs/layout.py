@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 # Raise it with any change to what a build makes of the same input: older packs are then built again.
-PACK_FORMAT = 5
+PACK_FORMAT = 6
 PACK_PREFIX = "pack-"
 
 DATABASE = "pages.sqlite"
@@ -24,8 +24,11 @@ create table pages (
     url text, path text, title text, description text, section text, date text, upstream text,
     length integer, revision text, digest text, slot integer
 );
-create table structures (number integer primary key, json text);
-create table chunks (id integer primary key, anchor text, heading text, opening text, text text);
+create table documents (number integer primary key, structure text, deflated_text blob);
+create table chunks (
+    id integer primary key, anchor text, heading text, text text, opening text, closing text,
+    before integer, after integer
+);
 """
 
 

@@ -14,7 +14,7 @@ from docshelf_core.store.base import MAX_VALUE_BYTES, ROOT, Record, Records
 from docshelf_core.store.blob_cache import BlobCache
 from docshelf_core.store.updating import update_record
 
-MOST_UNMERGED = 8  # This many packs are searched one by one, with no merged pack.
+MOST_UNMERGED = 4  # This many packs are searched one by one, with no merged pack.
 MOST_LEFT_OUT = 4  # Once more packs than this are missing from a merged pack, a new one is due.
 MERGED_PREFIX = "merged-"
 MERGE_LOCK = "merge"

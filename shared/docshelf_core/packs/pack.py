@@ -1,6 +1,7 @@
 """Reading a pack. Opening one parses nothing; its parts are loaded as they are asked for."""
 
 import json
+import zlib
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
@@ -23,8 +24,8 @@ __all__ = ["Pack", "PackDamaged"]
 
 _DOCUMENT_CHARACTERS = 3_000_000  # These are kept for a caller who pages through documents, or reads their sections.
 _REMEMBERED_ADDRESSES = 512  # One read asks for its page several times.
-_REMEMBERED_CHUNKS = 32  # One search reads a chunk to rank it, to quote it, and as a neighbour.
 _INFO = ", ".join(PageInfo._fields)
+_CHUNK = ", ".join(Chunk._fields)
 _GONE = "its files are missing or corrupt"
 
 
@@ -39,10 +40,8 @@ class Pack:
         self.name = name
         self.merged = merged  # A merged pack that has a copy of this one. That copy is read in preference.
         self._blob_cache, self._loader = blob_cache, DatabaseLoader(name)
-        self._infos: dict[int, PageInfo] = {}
-        self._lengths: dict[int, int] = {}
+        self._listed: dict[int, tuple[PageInfo, int]] = {}  # With the page's length.
         self._numbers: BoundedCache[int] = BoundedCache(_REMEMBERED_ADDRESSES)
-        self._chunks: BoundedCache[Chunk] = BoundedCache(_REMEMBERED_CHUNKS)
         self._documents: BoundedCache[Document] = BoundedCache(_DOCUMENT_CHARACTERS)
         summary = (merged.summary(name) if merged else None) or self._meta("summary")
         self.title: str = summary["title"]
@@ -121,23 +120,31 @@ class Pack:
         return number
 
     def info(self, number: int) -> PageInfo:
-        if number not in self._infos:
-            self._infos[number] = PageInfo._make(self._rows(f"select {_INFO} from pages where number = ?", number)[0])
-        return self._infos[number]
+        return (self._listed.get(number) or self._read_listing(number))[0]
+
+    def length(self, number: int) -> int:
+        """The characters of a page's text."""
+        return (self._listed.get(number) or self._read_listing(number))[1]
 
     def has_text(self, number: int) -> bool:
-        if number not in self._lengths:
-            self._lengths[number] = self._rows("select length from pages where number = ?", number)[0][0]
-        return self._lengths[number] > 0
+        return self.length(number) > 0
+
+    def _read_listing(self, number: int) -> tuple[PageInfo, int]:
+        *info, length = self._rows(f"select {_INFO}, length from pages where number = ?", number)[0]
+        self._listed[number] = PageInfo._make(info), length
+        return self._listed[number]
 
     def document(self, number: int) -> Document:
         document = self._documents.get(number)
         if document is None:
-            (structure,) = self._rows("select json from structures where number = ?", number)[0]
+            structure, deflated = self._rows("select structure, deflated_text from documents where number = ?", number)[0]
             headings, fences, targets, searchable = json.loads(structure)
-            texts = self._rows("select text from chunks where id between ? and ?", *layout.chunk_ids(number))
+            try:
+                text = zlib.decompress(deflated).decode()
+            except zlib.error as error:
+                raise PackDamaged(self.database().blob, error) from error
             document = Document(
-                "".join(text for (text,) in texts),
+                text,
                 list(map(Heading._make, headings)),
                 list(map(Span._make, fences)),
                 {anchor: Span._make(span) for anchor, span in targets.items()},
@@ -148,15 +155,11 @@ class Pack:
 
     def chunk(self, chunk_id: int) -> Chunk:
         """Empty past the end of its page."""
-        chunk = self._chunks.get(chunk_id)
-        if chunk is None:
-            rows = self._rows("select anchor, heading, opening, text from chunks where id = ?", chunk_id)
-            chunk = Chunk._make(rows[0]) if rows else Chunk("", "", "", "")
-            self._chunks.put(chunk_id, chunk)
-        return chunk
+        rows = self._rows(f"select {_CHUNK} from chunks where id = ?", chunk_id)
+        return Chunk._make(rows[0]) if rows else Chunk()
 
     def chunks(self, number: int) -> Iterator[tuple[int, Chunk]]:
-        query = "select id, anchor, heading, opening, text from chunks where id between ? and ?"
+        query = f"select id, {_CHUNK} from chunks where id between ? and ?"
         return ((row[0], Chunk._make(row[1:])) for row in self._rows(query, *layout.chunk_ids(number)))
 
     def spellings(self, length: int, start: str = "") -> list[str]:

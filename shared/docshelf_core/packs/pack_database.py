@@ -23,6 +23,7 @@ class PackDatabase(ReadOnlyDatabase):
 
     def __init__(self, folder: Path, blob: str) -> None:
         super().__init__(folder / layout.DATABASE, partial(PackDamaged, blob))
+        self.blob = blob
         self._spellings: dict[int, list[str]] = {}
 
     def spellings(self, length: int, start: str = "") -> list[str]:

@@ -4,8 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 
-from docshelf_core.formats.markdown.fences import opening_fence, split_at_fences
-from docshelf_core.packs.chunks import Chunk
+from docshelf_core.formats.markdown.fences import split_at_fences
 from docshelf_core.sources.base import Page
 
 _LEAST_PAGES = 5
@@ -25,23 +24,23 @@ def find_repeated_lines(pages: Sequence[Page]) -> set[str]:
     return lines if any(map(_is_sentence, lines)) else set()
 
 
-def without_repeated(chunk: Chunk, repeated_lines: Collection[str]) -> Chunk:
-    """A chunk without repeated sentences. Its code and short lines go too if every one of them is repeated."""
+def without_repeated(markdown: str, repeated_lines: Collection[str]) -> str:
+    """A section without repeated sentences. Its code and short lines go too if every one of them is repeated."""
     if not repeated_lines:
-        return chunk
-    keys = _keys(chunk.text)
+        return markdown
+    keys = _keys(markdown)
     sentences = {key for key in keys if key in repeated_lines and _is_sentence(key)}
     if not sentences:
-        return chunk
+        return markdown
     if all(key in repeated_lines for key in keys if key):
-        return chunk._replace(text="")
+        return ""
     kept = []
-    for stretch in split_at_fences(chunk.text, opening_fence(chunk.opening)):
-        text = chunk.text[stretch.start : stretch.end]
+    for stretch in split_at_fences(markdown):
+        text = markdown[stretch.start : stretch.end]
         if not stretch.fence:
             text = "\n".join(line for line in text.split("\n") if _keys(line)[0] not in sentences)
         kept.append(text)
-    return chunk._replace(text="".join(kept))
+    return "".join(kept)
 
 
 def _keys(text: str) -> list[str]:

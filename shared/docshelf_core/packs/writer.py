@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from itertools import groupby
@@ -12,7 +13,7 @@ from docshelf_core.digests import hex_digest, number_digest
 from docshelf_core.errors import StoreError
 from docshelf_core.job import Job
 from docshelf_core.packs import layout
-from docshelf_core.packs.chunks import chunks_of
+from docshelf_core.packs.chunks import Chunk
 from docshelf_core.packs.index_writer import IndexWriter
 from docshelf_core.packs.indexing import PageIndexer
 from docshelf_core.packs.pack import Pack
@@ -138,27 +139,29 @@ class _PackWriter:
         self._characters += len(document.text)
         self._indexer.observe(number, row.page)
         unchanged = self._update.unchanged.get(row.digest) if self._update else None
-        slot = self._copy_chunks(unchanged, number) if unchanged else self._index(row.page, number)
+        slot = self._copy(unchanged, number) if unchanged else self._index(row, number)
         values = (number, row.key, *info, len(document.text), document.revision, row.digest, slot)
         self._database.execute("insert into pages values (?,?,?,?,?,?,?,?,?,?,?,?,?)", values)
-        self._database.execute("insert into structures values (?,?)", (number, row.structure))
 
-    def _copy_chunks(self, earlier: _EarlierPage, number: int) -> int:
-        """Returns the page's slot."""
-        query = """insert into chunks select id + ?, anchor, heading, opening, text
-            from earlier.chunks where id between ? and ?"""
+    def _copy(self, earlier: _EarlierPage, number: int) -> int:
+        """Copy a page's text and chunks. Returns its slot."""
+        query = "insert into documents select ?, structure, deflated_text from earlier.documents where number = ?"
+        self._database.execute(query, (number, earlier.number))
+        query = f"insert into chunks select id + ?, {', '.join(Chunk._fields)} from earlier.chunks where id between ? and ?"
         shift = (number - earlier.number) << layout.PAGE_SHIFT
         self._database.execute(query, (shift, *layout.chunk_ids(earlier.number)))
         self._numbers[earlier.slot] = number
         return earlier.slot
 
-    def _index(self, page: Page, number: int) -> int:
-        """Store and index a page's chunks. Returns its slot."""
-        slot = len(self._numbers)
+    def _index(self, row: _PageRow, number: int) -> int:
+        """Store a page's text, and store and index its chunks. Returns its slot."""
+        page, slot = row.page, len(self._numbers)
         self._numbers.append(number)
-        chunks = list(chunks_of(page.document))
+        deflated_text = zlib.compress(page.document.text.encode(), 1)
+        self._database.execute("insert into documents values (?,?,?)", (number, row.structure, deflated_text))
+        chunks = self._indexer.chunks(page)
         rows = [(chunk_id, *chunk) for chunk_id, chunk in enumerate(chunks, number << layout.PAGE_SHIFT)]
-        self._database.executemany("insert into chunks values (?,?,?,?,?)", rows)
+        self._database.executemany("insert into chunks values (?,?,?,?,?,?,?,?)", rows)
         terms = self._indexer.terms(slot, page, chunks)
         self._pages.add(slot, terms.page)
         for stored_id, texts in terms.chunks.items():

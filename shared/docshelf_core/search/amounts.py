@@ -8,16 +8,10 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from docshelf_core.packs.chunks import Chunk
+from docshelf_core.packs.chunks import Chunk, Cutter
 from docshelf_core.search.coverage import Fragments, folded
 from docshelf_core.search.hits import Hit
 
-_ASKS = re.compile(
-    r"\bhow (?:many|much|long|large|big|often|soon)\b"
-    r"|\b(?:maximum|minimum|quotas?|largest|longest|biggest|smallest|shortest)\b"
-    r"|^(?:what|is there|are there)\b.*\b(?:max|limits?|size)\b",
-    re.IGNORECASE,
-)
 # A number that stands by itself: neither part of a name nor the number of a step.
 _NUMBER = re.compile(r"[ (|*`](?:\d[\d,]*\b(?!\. )|(?:two|three|four|five|six|seven|eight|nine|ten)\b)")
 _BOUND = re.compile(r"maximum|minimum|limit|quota|up to|at most|at least|default|exceed")
@@ -39,26 +33,33 @@ class AmountLine(NamedTuple):
     chunk: Chunk
     text: str
 
-
-def asks_for_amount(query: str) -> bool:
-    return bool(_ASKS.search(query))
+    def as_chunk(self) -> Chunk:
+        start = self.chunk.text.find(self.text)
+        return Cutter(self.chunk).part(start, start + len(self.text) + 1)
 
 
 def amount_lines(hits: Sequence[Hit], fragments: Fragments) -> list[AmountLine]:
     """Those in the best chunks of the first pages that hold enough of the query, best first."""
     lines = []
     for hit in hits[:_PAGES]:
-        if hit.is_other_version:
-            continue
-        scale = hit.score / ((hits[0].score * sum(fragments.values())) or 1)
-        ids = sorted(hit.chunks, key=hit.chunks.__getitem__, reverse=True)[:_CHUNKS_A_PAGE]
-        for chunk in map(hit.indexed.pack.chunk, ids):
-            above = folded(f"{hit.info.title} {chunk.heading}")
-            for line in _lines_with_numbers(chunk.text):
-                worth = scale * _worth(folded(line), above, fragments)
-                if worth >= _LEAST_WORTH:
-                    lines.append(AmountLine(worth, hit, chunk, line))
-    return sorted(lines, key=lambda line: -line.worth)[:_MOST_TRIED]
+        if not hit.is_other_version:
+            scale = hit.score / (hits[0].score or 1)
+            lines += [line._replace(worth=scale * line.worth) for line in _lines_of(hit, fragments)]
+    return sorted([line for line in lines if line.worth >= _LEAST_WORTH], key=lambda line: -line.worth)[:_MOST_TRIED]
+
+
+def best_amount_worth(hit: Hit, fragments: Fragments) -> float:
+    """About the share of the query that a page's best line with a number holds."""
+    return max([line.worth for line in _lines_of(hit, fragments)], default=0)
+
+
+def _lines_of(hit: Hit, fragments: Fragments) -> Iterator[AmountLine]:
+    total = sum(fragments.values()) or 1
+    ids = sorted(hit.chunks, key=hit.chunks.__getitem__, reverse=True)[:_CHUNKS_A_PAGE]
+    for chunk in map(hit.chunk, ids):
+        above = folded(f"{hit.info.title} {chunk.heading}")
+        for line in _lines_with_numbers(chunk.text):
+            yield AmountLine(_worth(folded(line), above, fragments) / total, hit, chunk, line)
 
 
 def _lines_with_numbers(text: str) -> Iterator[str]:

@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass, field
 
+from docshelf_core.packs.chunks import Chunk
 from docshelf_core.packs.layout import PAGE_SHIFT
 from docshelf_core.packs.store import IndexedSource
+from docshelf_core.search.coverage import folded
 from docshelf_core.sources.base import PageInfo, Symbol
 
 
@@ -17,14 +19,32 @@ class Hit:
     chunks: dict[int, float] = field(default_factory=dict)  # How well each fits, by id.
     symbol: Symbol | None = None  # The entry on this page that the query names exactly.
     is_other_version: bool = False  # A better version of the same page is listed.
+    _read: dict[int, Chunk] = field(default_factory=dict)
+    _folded: dict[int, str] = field(default_factory=dict)
 
     @property
     def info(self) -> PageInfo:
         return self.indexed.pack.info(self.number)
 
+    @property
+    def best_chunk(self) -> int:
+        """The id of its chunk that matches the words best."""
+        return next(iter(self.chunks), self.number << PAGE_SHIFT)
+
+    def chunk(self, chunk_id: int) -> Chunk:
+        """One search uses a chunk to rank, to quote, and as a neighbour, so each is read once."""
+        if chunk_id not in self._read:
+            self._read[chunk_id] = self.indexed.pack.chunk(chunk_id)
+        return self._read[chunk_id]
+
+    def folded_text(self, chunk_id: int) -> str:
+        if chunk_id not in self._folded:
+            self._folded[chunk_id] = folded(self.chunk(chunk_id).text)
+        return self._folded[chunk_id]
+
     def best_text(self) -> str:
         """Its chunk that matches best, with the title and headings above it."""
-        chunk = self.indexed.pack.chunk(next(iter(self.chunks), self.number << PAGE_SHIFT))
+        chunk = self.chunk(self.best_chunk)
         return f"{self.info.title} {chunk.heading} {chunk.text}"
 
 

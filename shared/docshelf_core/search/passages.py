@@ -1,34 +1,28 @@
 """Quoting the sections that answer a query. A section is whole if it fits, and every cut is marked."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from docshelf_core.formats.markdown.dates import without_top_date_note
-from docshelf_core.formats.markdown.fences import opening_fence
-from docshelf_core.packs.chunks import Chunk
-from docshelf_core.packs.layout import PAGE_SHIFT
-from docshelf_core.packs.pack import Pack
+from docshelf_core.packs.chunking import section_chunks
+from docshelf_core.packs.chunks import EDGE, LOOSE, Chunk, joined
 from docshelf_core.packs.repeated import without_repeated
-from docshelf_core.search.amounts import AmountLine, amount_lines, asks_for_amount
-from docshelf_core.search.blocks import Block, blocks_of
+from docshelf_core.search.amounts import AmountLine, amount_lines
+from docshelf_core.search.candidates import Candidate, Candidates
 from docshelf_core.search.coverage import Fragments, folded, weight_in
-from docshelf_core.search.cutting import Section, Size, best_part, joined, prose_at
+from docshelf_core.search.cutting import length_of, marked, narrowed, whole_run, widened
 from docshelf_core.search.hits import Hit
 from docshelf_core.search.ranking import Ranking
 
 # The usual and the greatest size of a passage, as shares of the room. The greatest is for keeping code whole.
 FIRST_SHARES = (0.36, 0.6)
 LATER_SHARES = (0.2, 0.4)
-LATER_CHUNK = 0.95  # What a page's further chunks are worth, beside other pages' best.
-WEAKEST = 0.5  # A further chunk must score this share of its page's best.
-IRRELEVANT = 0.35  # A chunk under this share of the best score is not worth its tokens.
-_CHUNKS_A_PAGE = 6
+IRRELEVANT = 0.65  # A chunk under this share of the best score is not worth its tokens.
 _LOOK_AHEAD = 6
 _MOST_LINES = 4  # For a question about an amount, these follow the first section.
 REPEATED = 0.5  # A word of the query keeps this share of its weight each time that a passage has it.
-LITTLE_QUOTED = 0.5  # The most that a chunk gains for having words of the query that are little quoted.
+LITTLE_QUOTED = 0.3  # The most that a chunk gains for having words of the query that are little quoted.
+_LEAST_NEW = 0.25  # So much of a chunk must be lines that are not quoted yet.
 _SMALLEST_SHARE = 700  # In a small room, one useful passage is better than several scraps.
 _SMALLEST_PASSAGE, _SMALLEST_FIRST_PASSAGE = 250, 40
 _INTRODUCTION_CHARS = 350  # A shorter section only introduces its subsections, so the first of them comes too.
@@ -40,8 +34,8 @@ class Passage(NamedTuple):
     hit: Hit
     heading: str  # The headings above it, joined by " › ".
     anchor: str
-    text: str = ""
-    is_cut: bool = False
+    text: str
+    is_cut: bool
 
 
 @dataclass(frozen=True)
@@ -51,22 +45,17 @@ class Room:
     characters: int
     passages: int
     cost: Callable[[Passage], int]  # The characters that a passage adds to the answer.
+    saving: Callable[[Hit], int]  # Those that the answer no longer needs for a page, once it is quoted.
     is_ample: bool = False  # The caller asked for this much, so weak matches may fill it too.
 
 
-@dataclass(eq=False)
-class _Candidate:
-    hit: Hit
-    chunk_id: int
-    score: float
+@dataclass
+class _QuotedSection:
+    """A passage that later chunks of its section can join."""
 
-    @cached_property
-    def chunk(self) -> Chunk:
-        return self.hit.indexed.pack.chunk(self.chunk_id)
-
-    @cached_property
-    def folded_text(self) -> str:
-        return folded(self.chunk.text)
+    position: int  # Among the passages.
+    cost: int = 0
+    ids: set[int] = field(default_factory=set)
 
 
 def quote(ranking: Ranking, hits: list[Hit], room: Room) -> list[Passage]:
@@ -75,9 +64,10 @@ def quote(ranking: Ranking, hits: list[Hit], room: Room) -> list[Passage]:
     for hit in hits:
         if hit.symbol and not quoter.is_full():
             quoter.add_entry(hit)
-    waiting = _candidates(hits, room.passages)
-    least = IRRELEVANT * waiting[0].score if waiting and not room.is_ample else 0
-    if room.passages > 1 and asks_for_amount(ranking.query.text):
+    waiting = Candidates(hits, ranking.query, room.passages)
+    best = waiting.first(1)
+    least = IRRELEVANT * best[0].score if best and not room.is_ample else 0
+    if room.passages > 1 and ranking.query.asks_for_amount:
         quoter.add_sections(waiting, least, 1)
         quoter.add_lines(amount_lines(hits, ranking.fragments))
     quoter.add_sections(waiting, least, room.passages)
@@ -92,8 +82,9 @@ class _Quoter:
         self.passages: list[Passage] = []
         self._fragments, self._room = fragments, room
         self._left = room.characters
-        self._blocks: set[str] = set()
-        self._whole_sections: set[tuple[int, str]] = set()  # By the hit's identity and the anchor.
+        self._lines: set[str] = set()  # Those that are quoted.
+        self._sections: dict[tuple[int, str], _QuotedSection] = {}  # By the hit's identity and the anchor.
+        self._quoted_hits: set[int] = set()  # By identity.
         self._unseen = dict(fragments)  # Those that no passage has yet.
         self._wanted = dict(fragments)  # Each counts less the more passages have it.
 
@@ -102,100 +93,155 @@ class _Quoter:
             return False
         return len(self.passages) >= self._room.passages or self._left < 2 * _SMALLEST_PASSAGE
 
-    def add_sections(self, waiting: list[_Candidate], least: float, count: int) -> None:
-        """Take candidates that score at least this out of the list, until there are so many passages."""
-        while waiting and waiting[0].score >= least and len(self.passages) < count and not self.is_full():
-            candidate = self._most_useful(waiting[:_LOOK_AHEAD])
+    def add_sections(self, waiting: Candidates, least: float, count: int) -> None:
+        """Take candidates that score at least this out of the queue, until there are so many passages."""
+        while len(self.passages) < count and not self.is_full():
+            lacks_words = len(self.passages) >= 2 and self._unseen
+            candidates = waiting.first(_LOOK_AHEAD if lacks_words else 1)
+            if not candidates or candidates[0].score < least:
+                return
+            candidate = self._most_useful(candidates)
             waiting.remove(candidate)
-            self._add_section(candidate)
+            self._add_chunk(candidate.hit, candidate.chunk_id)
 
     def add_lines(self, lines: list[AmountLine]) -> None:
-        """Quote the first few that no passage has yet, each as its paragraph or table row."""
+        """Quote the first few that no passage has yet."""
         count = len(self.passages) + _MOST_LINES
-        for _, hit, chunk, text in lines:
+        for line in lines:
             if len(self.passages) == count or self._left < _SMALLEST_PASSAGE:
                 return
-            if len(text) > self._left or text.rstrip() in self._blocks:
-                continue  # This spares parsing its chunk.
-            blocks = _line_blocks(hit.indexed.pack, chunk, text)
-            if not blocks or blocks[-2].text in self._blocks:
-                continue
-            passage = Passage(hit, chunk.heading, chunk.anchor, joined(blocks), is_cut=True)
-            cost = self._room.cost(passage)
-            if cost <= self._left:
-                self._keep(passage, blocks)
-                self._left -= cost
+            part = line.as_chunk()
+            if not part.starts_in_code and self._is_new(part):
+                self._add_apart(line.hit, part)
 
-    def _most_useful(self, candidates: list[_Candidate]) -> _Candidate:
+    def add_entry(self, hit: Hit) -> None:
+        """Quote the entry of a hit's symbol, from its start."""
+        usual, most = self._sizes()
+        chunks = _entry_chunks(hit, most)
+        if chunks:
+            ids = whole_run(chunks.__getitem__, 0, most) or range(1)
+            entry = joined(chunks[: widened(chunks.__getitem__, ids, usual).stop])
+            if not self._lines.issuperset(entry.text.split("\n")):
+                self._add_narrowed(hit, entry, {}, may_cut_code=True)
+
+    def _most_useful(self, candidates: list[Candidate]) -> Candidate:
         """The best, unless another has words of the query that few passages have. A question can have several parts."""
-        if len(self.passages) < 2 or not self._unseen:
+        if len(candidates) == 1:
             return candidates[0]
-        weights = {each: weight_in(each.folded_text, self._wanted) for each in candidates}
+        weights = {each: weight_in(each.hit.folded_text(each.chunk_id), self._wanted) for each in candidates}
         most = max(weights.values()) or 1
         return max(candidates, key=lambda each: each.score * (1 + LITTLE_QUOTED * weights[each] / most))
 
-    def _size(self) -> tuple[int, int]:
+    def _sizes(self) -> tuple[int, int]:
         usual, most = LATER_SHARES if self.passages else FIRST_SHARES
         characters = self._room.characters
         return max(_SMALLEST_SHARE, int(usual * characters)), max(_SMALLEST_SHARE, int(most * characters))
 
-    def add_entry(self, hit: Hit) -> None:
-        """Quote the entry of a hit's symbol, from its start."""
-        usual, most = self._size()
-        chunk, section = _symbol_entry(hit, most)
-        self._add_part(Passage(hit, chunk.heading, chunk.anchor), section, {}, Size(usual, most))
+    def _is_new(self, chunk: Chunk) -> bool:
+        """Whether enough of it, headings aside, is not quoted yet."""
+        new = [line for line in chunk.text.split("\n") if line not in self._lines and not line.startswith("#")]
+        return sum(map(len, new)) > _LEAST_NEW * len(chunk.text)
 
-    def _add_section(self, candidate: _Candidate) -> None:
-        hit, chunk_id, chunk = candidate.hit, candidate.chunk_id, candidate.chunk
-        usual, most = self._size()
-        if (id(hit), chunk.anchor) in self._whole_sections:
+    def _add_chunk(self, hit: Hit, chunk_id: int) -> None:
+        """Quote a chunk with what belongs to it if that fits, or else what fits of the chunk."""
+        chunk = hit.chunk(chunk_id)
+        if not self._is_new(chunk):
             return
+        usual, most = self._sizes()
         # Part of a long block of code is worth its room only for a word of the query that nothing quoted has.
-        may_cut_code = not self.passages or bool(self._unseen and weight_in(candidate.folded_text, self._unseen))
-        section = _section(hit.indexed.pack, chunk_id, chunk, most if may_cut_code else usual)
-        fragments = _placing_fragments(self._fragments, hit, chunk)
-        self._add_part(Passage(hit, chunk.heading, chunk.anchor), section, fragments, Size(usual, most, may_cut_code))
+        may_cut_code = not self.passages or bool(self._unseen and weight_in(hit.folded_text(chunk_id), self._unseen))
+        ids = whole_run(hit.chunk, chunk_id, min(most, self._left))
+        if ids is None and not may_cut_code and _is_cut_code(chunk):
+            return
+        ids = ids or range(chunk_id, chunk_id + 1)
+        wider = _with_surroundings(hit, ids, min(usual, self._left))
+        if self._add_to_section(hit, wider) or (wider != ids and self._add_to_section(hit, ids)):
+            return
+        self._add_narrowed(hit, chunk, _placing_fragments(self._fragments, hit, chunk), may_cut_code=may_cut_code)
 
-    def _add_part(self, passage: Passage, section: Section, fragments: Fragments, size: Size) -> None:
-        space = self._left
-        while space >= (_SMALLEST_PASSAGE if self.passages else _SMALLEST_FIRST_PASSAGE):
-            blocks = best_part(section, fragments, size.within(space), self._blocks)
-            if not blocks:
+    def _add_to_section(self, hit: Hit, ids: range) -> bool:
+        """Returns whether they fit."""
+        if length_of(hit.chunk, ids) > self._left:
+            return False
+        key = id(hit), hit.chunk(ids.start).anchor
+        section = self._sections.get(key) or _QuotedSection(len(self.passages))
+        passage = _passage(hit, _runs(hit, section.ids.union(ids)))
+        cost = self._room.cost(passage)
+        added = cost - section.cost - self._saving(hit)
+        if added > self._left:
+            return False
+        self._left -= added
+        self.passages[section.position : section.position + 1] = [passage]
+        self._sections[key] = _QuotedSection(section.position, cost, section.ids.union(ids))
+        for chunk_id in ids:
+            self._note_quoted(hit, hit.chunk(chunk_id))
+        return True
+
+    def _add_narrowed(self, hit: Hit, chunk: Chunk, fragments: Fragments, *, may_cut_code: bool) -> None:
+        """Quote as much of a chunk as fits."""
+        size = self._left
+        while size >= (_SMALLEST_PASSAGE if self.passages else _SMALLEST_FIRST_PASSAGE):
+            part = chunk if len(chunk.text) <= size else narrowed(chunk, fragments, size)
+            if _is_cut_code(part) and not may_cut_code:
                 return
-            passage = passage._replace(text=joined(blocks), is_cut=any(block.is_cut for block in blocks))
-            excess = self._room.cost(passage) - self._left
+            excess = self._add_apart(hit, part)
             if excess <= 0:
-                self._keep(passage, blocks)
-                self._left = -excess
                 return
-            space = min(space, len(passage.text)) - excess  # Its address and its quote marks take room too.
+            size = min(size, len(part.text)) - excess  # Its address and its marks take room too.
 
-    def _keep(self, passage: Passage, blocks: list[Block]) -> None:
-        self.passages.append(passage)
-        self._blocks.update([block.text for block in blocks])
-        if not passage.is_cut:
-            self._whole_sections.add((id(passage.hit), passage.anchor))
+    def _add_apart(self, hit: Hit, part: Chunk) -> int:
+        """Quote a part as a passage of its own if it fits. Returns how much more room it needs than there is."""
+        passage = _passage(hit, [part])
+        excess = self._room.cost(passage) - self._saving(hit) - self._left
+        if excess <= 0:
+            self._left = -excess
+            self.passages.append(passage)
+            self._note_quoted(hit, part)
+        return excess
+
+    def _saving(self, hit: Hit) -> int:
+        return 0 if id(hit) in self._quoted_hits else self._room.saving(hit)
+
+    def _note_quoted(self, hit: Hit, chunk: Chunk) -> None:
+        self._quoted_hits.add(id(hit))
+        self._lines.update(chunk.text.split("\n"))
         if self._unseen:
-            text = folded(passage.text)
-            self._unseen = {fragment: weight for fragment, weight in self._unseen.items() if fragment not in text}
+            text = folded(chunk.text)
             for fragment in self._wanted:
                 if fragment in text:
                     self._wanted[fragment] *= REPEATED
+                    self._unseen.pop(fragment, None)
 
 
-def _candidates(hits: list[Hit], count: int) -> list[_Candidate]:
-    """The chunks to quote around, best first."""
-    found = []
-    for hit in hits:
-        if hit.is_other_version:
-            continue
-        fits = hit.chunks or {hit.number << PAGE_SHIFT: 0.0}
-        best = sorted(fits, key=fits.__getitem__, reverse=True)[: max(_CHUNKS_A_PAGE, count // 3)]
-        for turn, chunk_id in enumerate(best):
-            fit = fits[chunk_id] / fits[best[0]] if fits[best[0]] else WEAKEST
-            if fit >= WEAKEST:
-                found.append(_Candidate(hit, chunk_id, hit.score * fit * LATER_CHUNK**turn))
-    return sorted(found, key=lambda candidate: -candidate.score)
+def _passage(hit: Hit, parts: Sequence[Chunk]) -> Passage:
+    first = parts[0]
+    is_whole = len(parts) == 1 and first.before == first.after == EDGE
+    return Passage(hit, first.heading, first.anchor, marked(parts), not is_whole)
+
+
+def _runs(hit: Hit, ids: set[int]) -> list[Chunk]:
+    """These chunks in order, with neighbours joined."""
+    runs: list[list[Chunk]] = []
+    for chunk_id in sorted(ids):
+        if chunk_id - 1 not in ids:
+            runs.append([])
+        runs[-1].append(hit.chunk(chunk_id))
+    return list(map(joined, runs))
+
+
+def _is_cut_code(chunk: Chunk) -> bool:
+    return chunk.starts_in_code or bool(chunk.closing)
+
+
+def _with_surroundings(hit: Hit, ids: range, size: int) -> range:
+    """With more of their section or, for a short introduction, with the start of its first subsection."""
+    chunk = hit.chunk(ids.start)
+    if chunk.before == chunk.after == EDGE and len(chunk.text) < _INTRODUCTION_CHARS:
+        following = hit.chunk(ids.stop)
+        if following.text and following.heading.startswith(f"{chunk.heading} › " if chunk.heading else ""):
+            more = whole_run(hit.chunk, ids.stop, size - len(chunk.text))
+            return range(ids.start, more.stop) if more else ids
+    return widened(hit.chunk, ids, size)
 
 
 def _placing_fragments(fragments: Fragments, hit: Hit, chunk: Chunk) -> Fragments:
@@ -204,63 +250,16 @@ def _placing_fragments(fragments: Fragments, hit: Hit, chunk: Chunk) -> Fragment
     return {fragment: weight / 3 if fragment in above else weight for fragment, weight in fragments.items()}
 
 
-def _section(pack: Pack, chunk_id: int, chunk: Chunk, reach: int) -> Section:
-    """A chunk, and as much of its section as lies within reach on either side."""
-    before, starts_inside = _neighbours(pack, chunk_id, chunk, -1, reach)
-    after, ends_inside = _neighbours(pack, chunk_id, chunk, 1, reach)
-    if not before and not after and len(chunk.text) < _INTRODUCTION_CHARS:
-        following = pack.chunk(chunk_id + 1)
-        if following.text and following.heading.startswith(f"{chunk.heading} › " if chunk.heading else ""):
-            rest, ends_inside = _neighbours(pack, chunk_id + 1, following, 1, reach)
-            after = [following, *rest]
-    chunks = [*reversed(before), chunk, *after]
-    texts = [without_repeated(each, pack.traits.repeated_lines).text for each in chunks]
-    first = chunks[0]
-    if not first.anchor and not first.opening:
-        texts[0] = without_top_date_note(texts[0])
-    elif first.opening and not first.starts_in_code:
-        texts[0] = f"{first.opening}\n{texts[0]}"
-    start = sum(map(len, texts[: len(before)]))
-    blocks = _without_title(blocks_of("".join(texts), opening_fence(first.opening)))
-    return Section(blocks, range(start, start + len(texts[len(before)])), starts_inside, ends_inside)
-
-
-def _line_blocks(pack: Pack, chunk: Chunk, line: str) -> list[Block]:
-    """A line of a chunk as it is quoted. It gives nothing for code, or for text that the source repeats."""
-    text = without_repeated(chunk, pack.traits.repeated_lines).text
-    if chunk.opening and not chunk.starts_in_code:
-        text = f"{chunk.opening}\n{text}"
-    return prose_at(blocks_of(text, opening_fence(chunk.opening)), text.find(line))
-
-
-def _neighbours(pack: Pack, chunk_id: int, chunk: Chunk, step: int, reach: int) -> tuple[list[Chunk], bool]:
-    """The section's chunks on one side, nearest first, and whether it has more that are out of reach."""
-    found: list[Chunk] = []
-    last = chunk
-    while not (last.starts_section if step < 0 else last.ends_section):
-        chunk_id += step
-        last = pack.chunk(chunk_id)
-        if not last.text or (last.anchor, last.heading) != (chunk.anchor, chunk.heading):
-            break
-        if reach <= 0:
-            return found, True
-        found.append(last)
-        reach -= len(last.text)
-    return found, False
-
-
-def _symbol_entry(hit: Hit, reach: int) -> tuple[Chunk, Section]:
+def _entry_chunks(hit: Hit, reach: int) -> list[Chunk]:
+    """The start of the entry of a hit's symbol, with its subsections."""
     assert hit.symbol
-    document = hit.indexed.pack.document(hit.number)
+    pack = hit.indexed.pack
+    document = pack.document(hit.number)
     span = document.section(hit.symbol.anchor) if hit.symbol.anchor else None
     text = document.text_of(span) if span else document.text
-    chunk = Chunk(hit.symbol.anchor if span else "", hit.symbol.name, "", text[: 4 * reach])
-    blocks = _without_title(blocks_of(without_repeated(chunk, hit.indexed.pack.traits.repeated_lines).text))
-    if all(block.kind == "heading" for block in blocks):  # An entry can be its signature alone, set as a heading.
-        blocks = [block._replace(kind="text") for block in blocks]
-    return chunk, Section(blocks, range(len(text)), starts_inside=False, ends_inside=len(text) > len(chunk.text))
-
-
-def _without_title(blocks: list[Block]) -> list[Block]:
-    """The answer gives the page's title already."""
-    return [block for block in blocks if not (block.kind == "heading" and block.text.startswith("# "))]
+    markdown = without_repeated(text[: 4 * reach], pack.traits.repeated_lines)
+    chunks = section_chunks(markdown, hit.symbol.anchor if span else "", hit.symbol.name)
+    if len(text) > 4 * reach:
+        # The last chunk may end anywhere.
+        return [chunk._replace(after=LOOSE) if chunk is chunks[-1] else chunk for chunk in chunks]
+    return chunks

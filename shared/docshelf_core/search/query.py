@@ -22,6 +22,13 @@ _QUOTE_WORDS = range(4, 40)
 _MOST_QUOTES = 5
 _REQUEST = re.compile(r"(?i)^(?:please )?(?:(?:show|tell|give) me|find (?:the )?(?:docs|documentation) \w+) (?=\w)")
 _CLAUSE_END = re.compile(r"""[\n"`()]|: |(?<!\w)'|'(?!\w)""")
+_ASKS_FOR_AMOUNT = re.compile(
+    r"\bhow (?:many|much|long|large|big|often|soon)\b"
+    r"|\b(?:maximum|minimum|quotas?|largest|longest|biggest|smallest|shortest)\b"
+    r"|^(?:what|is there|are there)\b.*\b(?:max|limits?|size)\b",
+    re.IGNORECASE,
+)
+_ASKS_WHAT = re.compile(r"(?i)what(?:'?s| is| are) ")
 _WORD = re.compile(r"\w+")
 
 
@@ -46,6 +53,15 @@ class Query:
     @cached_property
     def is_about_change(self) -> bool:
         return asks_about_change(self.text)
+
+    @cached_property
+    def asks_for_amount(self) -> bool:
+        return bool(_ASKS_FOR_AMOUNT.search(self.text))
+
+    @property
+    def asks_what(self) -> bool:
+        """Whether it asks what something is."""
+        return bool(_ASKS_WHAT.match(self.text))
 
     def names_version(self, version: str) -> bool:
         """Whether it has a version's number, or the start of it: "v2" and "2.0" both name 2.0."""

@@ -7,6 +7,7 @@ from operator import attrgetter
 from docshelf_core.packs.layout import PAGE_SHIFT
 from docshelf_core.packs.store import IndexedSource
 from docshelf_core.search.adjustments import FAVOURED, diversified, weigh_sources, weight_of_kind
+from docshelf_core.search.close_reading import read_closely
 from docshelf_core.search.coverage import Fragments, coverage, fragments_of
 from docshelf_core.search.exact_names import exact_entries
 from docshelf_core.search.hits import Hit, Hits
@@ -23,7 +24,7 @@ SENTENCE = 4  # In words.
 UNKNOWN = 0.35  # A query with this share of its weight in names that no page has is about something else.
 MODEL_SHARES = (0.4, 0.75)  # The less of the query the best chunk holds, the nearer the model's share is to the second.
 WIDE_MODEL_SHARES = (0.5, 0.8)  # Among many sources, words more often match by chance.
-MODEL_IN_CHUNKS = 0.3
+MODEL_IN_CHUNKS = 0.15
 NEAR = 0.39  # The similarity of a chunk that is on the query's topic.
 WIDE_NEAR = 0.55  # Among many sources, one that only mentions the topic is often that near.
 FAR = 0.3  # Below this, a page is not worth showing on similarity alone.
@@ -82,6 +83,9 @@ def rank(
     if len(indexed_sources) > _FEW_SOURCES:
         weigh_sources(hits)
     others = _best_first(hit for hit in hits.values() if not hit.symbol)
+    if not entries:
+        read_closely(others, query, ranking.fragments)
+        others = _best_first(others)
     for hit in entries:
         hit.score = others[0].score * FAVOURED if others else 1
     ranking.hits = diversified(entries + others, limit)

@@ -16,7 +16,6 @@ from docshelf_core.job import Job
 from docshelf_core.packs.chunks import Chunk
 from docshelf_core.packs.layout import PAGE_SHIFT
 from docshelf_core.packs.pack import Pack
-from docshelf_core.packs.repeated import without_repeated
 from docshelf_core.packs.terms import identifier_words, without_markup
 from docshelf_core.search.vectors import MEMBER_SHIFT, MEMBERS_FILE, SCALE, WHOLE_PAGE
 from docshelf_core.sources.base import PageInfo
@@ -37,7 +36,7 @@ def page_texts(pack: Pack) -> Texts:
     """One text for each page: its title, description, opening and headings."""
     texts = {}
     for number, info in _current_pages(pack)[:MAX_VECTORS]:
-        opening = " ".join(_prose(chunk, pack) for _, chunk in islice(pack.chunks(number), 3))[:_OPENING_CHARS]
+        opening = " ".join(_prose(chunk) for _, chunk in islice(pack.chunks(number), 3))[:_OPENING_CHARS]
         titles = dict.fromkeys(heading.title for heading in pack.document(number).headings if heading.level > 1)
         parts = [info.title, info.description, opening, *islice(titles, _MOST_HEADINGS)]
         texts[(number << PAGE_SHIFT) + WHOLE_PAGE] = ". ".join(filter(None, parts))
@@ -55,11 +54,12 @@ def chunk_texts(pack: Pack) -> Texts:
         most = 1 if number in pack.traits.link_lists else most_on_a_page
         names = {symbol.anchor: symbol.name for symbol in pack.symbols.on_page(info.url) if " " not in symbol.name}
         taken = 0
-        for chunk_id, chunk in pack.chunks(number):
+        # A page with no text of its own is still found by its title and description.
+        for chunk_id, chunk in list(pack.chunks(number)) or [(number << PAGE_SHIFT, Chunk())]:
             name = names.pop(chunk.anchor, "")
             if not name and taken >= most:
                 continue
-            prose = _prose(chunk, pack)
+            prose = _prose(chunk)
             if name:
                 ranked.append((min(taken, 1 if prose else 3), chunk_id, f"{_in_words(name)}. {prose}"))
                 taken = max(taken, 1)
@@ -78,9 +78,8 @@ def _current_pages(pack: Pack) -> list[tuple[int, PageInfo]]:
     return [(number, info) for number, info in enumerate(pack.pages) if number not in pack.traits.other_versions]
 
 
-def _prose(chunk: Chunk, pack: Pack) -> str:
-    own_text = without_repeated(chunk, pack.traits.repeated_lines).text
-    stretches = split_at_fences(own_text, opening_fence(chunk.opening))
+def _prose(chunk: Chunk) -> str:
+    stretches = split_at_fences(chunk.text, opening_fence(chunk.opening))
     text = " \n".join(stretch.text for stretch in stretches if not stretch.fence)
     return " ".join(_DECORATION.sub(" ", without_markup(text)).split())[:_CHUNK_CHARS]
 

@@ -16,7 +16,8 @@ _SENTENCE_CHARS = 15
 _LEAD_IN_CHARS = 300
 _WARNING_CHARS = 600
 _PARAGRAPH = re.compile(r"^[ \t]*+(?:[#|].*|\S.*(?:\n(?![ \t]*+(?:[#|]|[-*+] |\d{1,9}[.)] |$)).*)*+)", re.MULTILINE)
-_LINK = re.compile(r"!\[[^\[\]\n]*\]\([^()\n]*\)|\[([^\[\]\n]*)\]\([^()\s]*(?: \"[^\"\n]*\")?\)")
+_LINK = re.compile(r"!\[\[?[^\[\]\n]*\]\]?\([^()\n]*\)|\[([^\[\]\n]*)\]\([^()\s]*(?: \"[^\"\n]*\")?\)")
+_CONTENTS_ITEM = re.compile(r"\s*+(?:[-*+]|\d{1,9}[.)]) ++\[[^\[\]\n]*+\]\(#[^()\s]*+\)")
 _PADDING = re.compile(r"(?<= ) +|(?<=---)-+")
 _DECORATION = re.compile(r"\s*+(?:</?[A-Za-z]\w*/?>|[-*_:>]+|\{% ?end\w+ ?%\})?\s*")
 _REMARK = re.compile(
@@ -32,18 +33,15 @@ class Block(NamedTuple):
 
     kind: Kind
     text: str  # Code comes with its fences.
-    start: int  # In the Markdown that it came from.
-    is_cut: bool = False
 
 
-def blocks_of(markdown: str, inside: Fence | None = None) -> list[Block]:
-    """`inside` is the fence of the code in which the text starts."""
+def blocks_of(markdown: str) -> list[Block]:
     blocks: list[Block] = []
-    for stretch in split_at_fences(markdown, inside):
+    for stretch in split_at_fences(markdown):
         if stretch.fence is None:
-            blocks += _prose_blocks(stretch.text, stretch.start)
+            blocks += _prose_blocks(stretch.text)
         elif stretch.text.strip():
-            blocks.append(Block("code", _code(stretch.text, stretch.fence), stretch.start))
+            blocks.append(Block("code", _code(stretch.text, stretch.fence)))
     return blocks
 
 
@@ -56,28 +54,30 @@ def _code(code: str, fence: Fence) -> str:
     return f"{fence.marks}{fence.info}\n{lines}\n{fence.marks}"
 
 
-def _prose_blocks(prose: str, offset: int) -> Iterator[Block]:
+def _prose_blocks(prose: str) -> Iterator[Block]:
     label: Block | None = None  # A remark's label, such as "Warning", when its text is the next paragraph.
     for paragraph in _PARAGRAPH.finditer(prose):
-        text, start = paragraph[0].rstrip(), offset + paragraph.start()
+        text = paragraph[0].rstrip()
         if "](" in text:
+            if _CONTENTS_ITEM.fullmatch(text):
+                continue  # A page's own table of contents only repeats its headings.
             text = _LINK.sub(r"\1", text)
         if text.startswith("#"):
             label = None
-            yield Block("heading", text, start)
+            yield Block("heading", text)
         elif text.startswith("|"):
-            yield Block("row", _PADDING.sub("", text), start)
+            yield Block("row", _PADDING.sub("", text))
         elif label:
             yield label._replace(text=f"{label.text}\n{text}")
             label = None
         elif remark := _REMARK.match(text):
-            block = Block("warning" if remark["warning"] else "note", text, start)
+            block = Block("warning" if remark["warning"] else "note", text)
             if any(map(str.isalpha, remark["rest"])):
                 yield block
             else:
                 label = block
         elif not _DECORATION.fullmatch(text):
-            yield Block("text", text, start)
+            yield Block("text", text)
 
 
 def grouped(blocks: Sequence[Block]) -> list[list[Block]]:
@@ -121,7 +121,7 @@ def prose_beside(document: Document, start: int) -> tuple[str, str]:
     before, after = blocks_of(text[earliest:start]), blocks_of(text[end:latest])
     if position and before and before[0].kind == "warning" and earliest == fences[position - 1].end:
         before.pop(0)  # It belongs to the code before it.
-    leading = grouped([*before[-2:], Block("code", "", 0)])[-1]
+    leading = grouped([*before[-2:], Block("code", "")])[-1]
     lines = [_briefly(block) for block in leading if block.kind == "warning" or _is_sentence(block)]
     return "\n".join(lines), _briefly(after[0]) if after and after[0].kind == "warning" else ""
 

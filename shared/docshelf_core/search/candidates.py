@@ -1,0 +1,79 @@
+"""Which chunks of the best pages are the likeliest to hold the answer."""
+
+from bisect import insort
+from dataclasses import dataclass
+
+from docshelf_core.packs.layout import PAGE_SHIFT
+from docshelf_core.search.hits import Hit
+from docshelf_core.search.query import Query
+
+# A chunk starts with its page's score. Each of these is the power of a share that the score is multiplied by.
+FIT_POWER = 0.5  # Its fit, beside the best on its page.
+MATCH_POWER = 0.15  # The fit of that best one, beside the best of all.
+PLACE_POWER = 0.025  # One over its place on the page, since pages say the essentials first.
+LENGTH_POWER = 0.05  # Its length, beside a full chunk's. A short one fits well by having few other words.
+WEAKEST = 0.5  # A chunk must fit this share as well as its page's best.
+_FULL_CHARS = 1000
+_CHUNKS_A_PAGE = 6
+
+
+@dataclass(slots=True, eq=False)
+class Candidate:
+    """A chunk that may be quoted."""
+
+    hit: Hit
+    chunk_id: int
+    score: float
+    is_read: bool = False  # Its text has been taken into account.
+
+
+class Candidates:
+    """A queue of chunks, best first. Reading a chunk can only lower its score, so few have to be read."""
+
+    def __init__(self, hits: list[Hit], query: Query, passages: int) -> None:
+        count = max(_CHUNKS_A_PAGE, passages // 3)
+        self._waiting = [each for hit in hits if not hit.is_other_version for each in _of_page(hit, query, count)]
+        self._waiting.sort(key=_order)
+
+    def first(self, count: int) -> list[Candidate]:
+        waiting, position = self._waiting, 0
+        while position < min(count, len(waiting)):
+            candidate = waiting[position]
+            if candidate.is_read:
+                position += 1
+                continue
+            del waiting[position]
+            chunk = candidate.hit.chunk(candidate.chunk_id)
+            if not candidate.hit.indexed.pack.symbols:
+                candidate.score *= min(1, len(chunk.text) / _FULL_CHARS) ** LENGTH_POWER
+            candidate.is_read = True
+            if chunk.text:
+                insort(waiting, candidate, position, key=_order)
+        return waiting[:count]
+
+    def remove(self, candidate: Candidate) -> None:
+        self._waiting.remove(candidate)
+
+
+def _order(candidate: Candidate) -> float:
+    return -candidate.score
+
+
+def _of_page(hit: Hit, query: Query, count: int) -> list[Candidate]:
+    opening = hit.number << PAGE_SHIFT
+    best = max(hit.chunks.values(), default=0)
+    if not best:
+        return [Candidate(hit, opening, hit.score * WEAKEST**FIT_POWER)]
+    ids = sorted(hit.chunks, key=hit.chunks.__getitem__, reverse=True)[:count]
+    fits = {chunk_id: hit.chunks[chunk_id] / best for chunk_id in ids}
+    score, place_power = hit.score, 0.0
+    # In an API reference each entry stands by itself, and has its whole score already.
+    if not hit.indexed.pack.symbols:
+        score, place_power = score * best**MATCH_POWER, PLACE_POWER
+        if query.asks_what:  # A page starts by saying what its subject is.
+            fits[opening] = 1
+    return [
+        Candidate(hit, chunk_id, score * fit**FIT_POWER / (chunk_id - opening + 1) ** place_power)
+        for chunk_id, fit in fits.items()
+        if fit >= WEAKEST
+    ]
