@@ -15,6 +15,7 @@ from docshelf_core.errors import DocshelfError
 from docshelf_core.fetch.response import Moved, Response
 from docshelf_core.formats.html.convert import convert_page, is_link_index
 from docshelf_core.formats.markdown.article import read_file
+from docshelf_core.formats.markdown.blocks import blocks_of, grouped
 from docshelf_core.formats.markdown.code_blocks import code_blocks
 from docshelf_core.formats.markdown.dates import differ_only_in_date_notes, page_date
 from docshelf_core.formats.markdown.document import Document
@@ -29,7 +30,6 @@ from docshelf_core.packs.terms import Vocabulary, units, without_markup
 from docshelf_core.project import jsonc
 from docshelf_core.project.manifests.base import Project
 from docshelf_core.project.manifests.survey import uses_of
-from docshelf_core.formats.markdown.blocks import blocks_of, grouped
 from docshelf_core.search.long_queries import bounded, split_query
 from docshelf_core.search.routing import route
 from docshelf_core.sources.base import Page, PageInfo

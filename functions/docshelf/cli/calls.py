@@ -89,7 +89,7 @@ def _value(value: Any, schema: Schema) -> Any:
 def _call(name: str, given: Mapping[str, Any], source_options: Sequence[str], as_json: bool) -> None:
     try:
         runtime = open_runtime(source_options)
-        tool = tool_list.find(name, runtime.config)
+        tool = tool_list.find(name, runtime)
     except DocshelfError as error:
         _fail(str(error), error, as_json)
     with shown(runtime.job(tool.local_seconds)) as job:

@@ -105,7 +105,7 @@ class _Handlers:
 
     async def call_tool(self, context: Context, params: types.CallToolRequestParams) -> types.CallToolResult:
         try:
-            tool = tool_list.find(params.name, self._runtime.config, self._options.names)
+            tool = tool_list.find(params.name, self._runtime, self._options.names)
             if not (tool.read_only or self._options.may_change):
                 raise BadInput(NEEDS_TOKEN)
         except BadInput as error:

@@ -49,7 +49,7 @@ class Tool(Generic[A]):
     arguments: type[A]
     run: Callable[[Shelf, A], Result]
     output: type | None = None  # A TypedDict, with `notes: NotRequired[list[str]]`.
-    available: Callable[[Config], bool] = lambda config: True
+    available: Callable[[Config], bool] | None = None  # For a tool that only some configurations offer.
     choices: Callable[[Config], str] = lambda config: ""  # Configured values, for the description.
     positional: tuple[str, ...] = ()  # Optional arguments that its command takes by position, as it does required ones.
     read_only: bool = True

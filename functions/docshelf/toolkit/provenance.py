@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from functools import lru_cache
 
 from typing_extensions import TypedDict
 
@@ -82,6 +83,7 @@ def some_names(names: Sequence[str]) -> str:
     )
 
 
+@lru_cache(64)  # Most answers give one of a few times.
 def moment(timestamp: float) -> str:
     return time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime(timestamp))
 

@@ -1,12 +1,14 @@
 """Which tools there are, and which of them a configuration or a caller wants. A tool is imported when first named."""
 
 from collections.abc import Sequence
+from functools import cache
 from importlib import import_module
 from typing import Any
 
 from docshelf.toolkit.declaration import Tool
 from docshelf_core.config.schema import Config
 from docshelf_core.errors import BadInput, one_line
+from docshelf_core.runtime import Runtime
 
 DOCS = (
     "search_docs",
@@ -29,6 +31,7 @@ GROUPS = {
 }
 
 
+@cache
 def declared(name: str) -> Tool[Any]:
     tool: Tool[Any] = import_module(f"docshelf.tools.{name}").TOOL
     return tool
@@ -45,11 +48,13 @@ def select(choice: str | None) -> tuple[str, ...]:
 
 
 def offered(config: Config, names: Sequence[str] = NAMES) -> list[Tool[Any]]:
-    return [tool for tool in map(declared, names) if tool.available(config)]
+    return [tool for tool in map(declared, names) if tool.available is None or tool.available(config)]
 
 
-def find(name: str, config: Config, names: Sequence[str] = NAMES) -> Tool[Any]:
-    if name in names and (tool := declared(name)).available(config):
+def find(name: str, runtime: Runtime, names: Sequence[str] = NAMES) -> Tool[Any]:
+    """The configuration is a file to read, so it is asked for only if it matters."""
+    tool = declared(name) if name in names else None
+    if tool and (tool.available is None or tool.available(runtime.config)):
         return tool
-    valid = ", ".join(tool.name for tool in offered(config, names))
+    valid = ", ".join(tool.name for tool in offered(runtime.config, names))
     raise BadInput(f'Unknown tool "{one_line(name)}". Valid tools: {valid}.')

@@ -16,10 +16,10 @@ from docshelf.toolkit.nearby_code import nearby_code
 from docshelf.toolkit.provenance import set_apart, source_line
 from docshelf.toolkit.selection import selection
 from docshelf_core.errors import counted, one_line
+from docshelf_core.formats.markdown.blocks import prose_beside
 from docshelf_core.formats.markdown.code_blocks import CodeBlock, code_blocks, is_language
 from docshelf_core.formats.markdown.document import Document
 from docshelf_core.reader import Reading
-from docshelf_core.formats.markdown.blocks import prose_beside
 from docshelf_core.shelf import Shelf
 
 _HEADER_CHARS = 200

@@ -34,8 +34,8 @@ def search_docs(shelf: Shelf, arguments: SearchDocs) -> Result:
     notes = stale_notes(found.searched) + _match_notes(found) + _source_notes(found)
     hints = _routing_hints(found) + _model_hints(found, shelf.semantic)
     listing = SearchListing(found, _routing(found), notes, hints)
-    listing.fit(_budget(arguments, found))
-    return Result(listing.text(), listing.data(), listing.notes + listing.hints)
+    text = listing.fit(_budget(arguments, found))
+    return Result(text, listing.data(), listing.notes + listing.hints)
 
 
 def _budget(arguments: SearchDocs, found: Search) -> Budget:

@@ -66,7 +66,7 @@ class ToolRoutes:
 
     def find(self, name: str) -> Tool[Any]:
         try:
-            return tool_list.find(name, self._runtime.config, self._names)
+            return tool_list.find(name, self._runtime, self._names)
         except BadInput as error:
             raise Refusal(404, str(error)) from None
 

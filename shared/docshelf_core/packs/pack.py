@@ -1,8 +1,10 @@
 """Reading a pack. Opening one parses nothing; its parts are loaded as they are asked for."""
 
 import json
+import time
+import weakref
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -24,8 +26,10 @@ __all__ = ["Pack", "PackDamaged"]
 
 _DOCUMENT_CHARACTERS = 3_000_000  # These are kept for a caller who pages through documents, or reads their sections.
 _REMEMBERED_ADDRESSES = 512  # One read asks for its page several times.
+_ASK_AGAIN_SECONDS = 0.05
 _INFO = ", ".join(PageInfo._fields)
 _CHUNK = ", ".join(Chunk._fields)
+_CHUNK_BY_ID = f"select {_CHUNK} from chunks where id = ?"
 _GONE = "its files are missing or corrupt"
 
 
@@ -40,6 +44,8 @@ class Pack:
         self.name = name
         self.merged = merged  # A merged pack that has a copy of this one. That copy is read in preference.
         self._blob_cache, self._loader = blob_cache, DatabaseLoader(name)
+        self._last_database: Callable[[], PackDatabase | None] = lambda: None
+        self._ask_again_at = 0.0
         self._listed: dict[int, tuple[PageInfo, int]] = {}  # With the page's length.
         self._numbers: BoundedCache[int] = BoundedCache(_REMEMBERED_ADDRESSES)
         self._documents: BoundedCache[Document] = BoundedCache(_DOCUMENT_CHARACTERS)
@@ -88,7 +94,12 @@ class Pack:
         return merged_indexes or self.own_indexes()
 
     def _rows(self, query: str, *values: object) -> list[Any]:
-        return self.database().rows(query, *values)
+        """A search reads a dozen rows, and asking the blob cache costs nearly as much as reading one."""
+        database = self._last_database() if time.monotonic() < self._ask_again_at else None
+        if database is None:
+            database = self.database()
+            self._last_database, self._ask_again_at = weakref.ref(database), time.monotonic() + _ASK_AGAIN_SECONDS
+        return database.rows(query, *values)
 
     def _meta(self, key: str) -> Any:
         return json.loads(self._rows("select value from meta where key = ?", key)[0][0])
@@ -137,7 +148,9 @@ class Pack:
     def document(self, number: int) -> Document:
         document = self._documents.get(number)
         if document is None:
-            structure, deflated = self._rows("select structure, deflated_text from documents where number = ?", number)[0]
+            structure, deflated = self._rows("select structure, deflated_text from documents where number = ?", number)[
+                0
+            ]
             headings, fences, targets, searchable = json.loads(structure)
             try:
                 text = zlib.decompress(deflated).decode()
@@ -155,7 +168,7 @@ class Pack:
 
     def chunk(self, chunk_id: int) -> Chunk:
         """Empty past the end of its page."""
-        rows = self._rows(f"select {_CHUNK} from chunks where id = ?", chunk_id)
+        rows = self._rows(_CHUNK_BY_ID, chunk_id)
         return Chunk._make(rows[0]) if rows else Chunk()
 
     def chunks(self, number: int) -> Iterator[tuple[int, Chunk]]:

@@ -5,10 +5,10 @@ import os
 from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, NamedTuple
+from typing import Any
 
 import tantivy
-from tantivy import DocAddress, Occur, Query
+from tantivy import Occur, Query
 
 from docshelf_core.bounded_cache import BoundedCache
 from docshelf_core.packs import layout
@@ -16,12 +16,7 @@ from docshelf_core.packs import layout
 _REMEMBERED_COUNTS = 4096
 
 
-class Match(NamedTuple):
-    """A document that fits a query."""
-
-    score: float
-    tag: int  # Of its pack.
-    id: int  # A page's number, or a chunk's id.
+Match = tuple[float, int, int]  # A document's score, its pack's tag, and its page's number or its chunk's id.
 
 
 class StoredIndex:
@@ -86,21 +81,14 @@ class TermIndex:
 
     def search(self, query: Query, limit: int) -> list[Match]:
         """The best documents, best first."""
-        hits = self.best(query, limit)
-        documents = self.identify([address for _, address in hits])
-        return [Match(score, *document) for (score, _), document in zip(hits, documents, strict=True)]
-
-    def best(self, query: Query, limit: int) -> list[tuple[float, DocAddress]]:
-        """As `search`, for a caller who will `identify` only some of them."""
-        return self.stored.searcher.search(self._restricted(query), limit, False).hits
-
-    def identify(self, addresses: list[DocAddress]) -> list[tuple[int, int]]:
-        """Each document's tag and id."""
-        tags: list[Any] = self.stored.searcher.fast_field_values("tag", addresses)
-        ids: list[Any] = self.stored.searcher.fast_field_values("id", addresses)
+        searcher = self.stored.searcher
+        hits = searcher.search(self._restricted(query), limit, False).hits
+        addresses = [address for _, address in hits]
+        tags: list[Any] = searcher.fast_field_values("tag", addresses)
+        ids: list[Any] = searcher.fast_field_values("id", addresses)
         if self.stored.is_renumbered:
             ids = list(map(self.stored.current_id, tags, ids))
-        return list(zip(tags, ids, strict=True))
+        return list(zip([score for score, _ in hits], tags, ids, strict=True))
 
     def _count(self, term: str | None) -> int:
         key = term, self._filter

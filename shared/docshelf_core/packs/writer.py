@@ -147,7 +147,9 @@ class _PackWriter:
         """Copy a page's text and chunks. Returns its slot."""
         query = "insert into documents select ?, structure, deflated_text from earlier.documents where number = ?"
         self._database.execute(query, (number, earlier.number))
-        query = f"insert into chunks select id + ?, {', '.join(Chunk._fields)} from earlier.chunks where id between ? and ?"
+        query = (
+            f"insert into chunks select id + ?, {', '.join(Chunk._fields)} from earlier.chunks where id between ? and ?"
+        )
         shift = (number - earlier.number) << layout.PAGE_SHIFT
         self._database.execute(query, (shift, *layout.chunk_ids(earlier.number)))
         self._numbers[earlier.slot] = number

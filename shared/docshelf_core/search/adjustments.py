@@ -38,10 +38,11 @@ def weight_of_kind(hit: Hit, query: Query, favoured: Collection[str]) -> float:
 
 def weigh_sources(hits: Hits) -> None:
     """A source with several good pages on a topic is more likely the one meant than a source with a single match."""
-    scores: dict[int, dict[str, float]] = defaultdict(dict)  # By position and title, so that copies count once.
-    for (position, _), hit in sorted(hits.items(), key=lambda item: -item[1].score)[:SUPPORT_DEPTH]:
-        if len(scores[position]) < SUPPORTING_PAGES:
-            scores[position].setdefault(hit.info.title, hit.score)
+    scores: dict[int, dict[int, float]] = defaultdict(dict)  # By position and page. A page's versions count once.
+    for (position, number), hit in sorted(hits.items(), key=lambda item: -item[1].score)[:SUPPORT_DEPTH]:
+        own = scores[position]
+        if len(own) < SUPPORTING_PAGES:
+            own.setdefault(hit.indexed.pack.traits.other_versions.get(number, number), hit.score)
     support = {position: sum(own.values()) for position, own in scores.items()}
     most = max(support.values(), default=0) or 1
     for (position, _), hit in hits.items():

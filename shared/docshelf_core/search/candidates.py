@@ -28,28 +28,40 @@ class Candidate:
 
 
 class Candidates:
-    """A queue of chunks, best first. Reading a chunk can only lower its score, so few have to be read."""
+    """A queue of chunks, best first. A chunk scores no more than its page, and reading it can only lower its score.
+
+    So only the first few pages and chunks have to be looked at.
+    """
 
     def __init__(self, hits: list[Hit], query: Query, passages: int) -> None:
-        count = max(_CHUNKS_A_PAGE, passages // 3)
-        self._waiting = [each for hit in hits if not hit.is_other_version for each in _of_page(hit, query, count)]
-        self._waiting.sort(key=_order)
+        self._query, self._count = query, max(_CHUNKS_A_PAGE, passages // 3)
+        self._pages = [hit for hit in reversed(hits) if not hit.is_other_version]  # The best is last.
+        self._waiting: list[Candidate] = []
 
-    def first(self, count: int) -> list[Candidate]:
+    def first(self, count: int, least: float = 0) -> list[Candidate]:
+        """Up to so many, of those that score at least this."""
         waiting, position = self._waiting, 0
-        while position < min(count, len(waiting)):
-            candidate = waiting[position]
-            if candidate.is_read:
+        while position < count:
+            score = waiting[position].score if position < len(waiting) else -1
+            if self._pages and self._pages[-1].score >= max(score, least):
+                waiting += _of_page(self._pages.pop(), self._query, self._count)
+                waiting.sort(key=_order)
+                position = 0
+            elif score < least:
+                break
+            elif waiting[position].is_read:
                 position += 1
-                continue
-            del waiting[position]
-            chunk = candidate.hit.chunk(candidate.chunk_id)
-            if not candidate.hit.indexed.pack.symbols:
-                candidate.score *= min(1, len(chunk.text) / _FULL_CHARS) ** LENGTH_POWER
-            candidate.is_read = True
-            if chunk.text:
-                insort(waiting, candidate, position, key=_order)
-        return waiting[:count]
+            else:
+                self._read(waiting.pop(position))
+        return waiting[:position]
+
+    def _read(self, candidate: Candidate) -> None:
+        text = candidate.hit.chunk(candidate.chunk_id).text
+        if not candidate.hit.indexed.pack.symbols:
+            candidate.score *= min(1, len(text) / _FULL_CHARS) ** LENGTH_POWER
+        candidate.is_read = True
+        if text:
+            insort(self._waiting, candidate, key=_order)
 
     def remove(self, candidate: Candidate) -> None:
         self._waiting.remove(candidate)
@@ -69,7 +81,7 @@ def _of_page(hit: Hit, query: Query, count: int) -> list[Candidate]:
     score, place_power = hit.score, 0.0
     # In an API reference each entry stands by itself, and has its whole score already.
     if not hit.indexed.pack.symbols:
-        score, place_power = score * best**MATCH_POWER, PLACE_POWER
+        score, place_power = score * min(1, best) ** MATCH_POWER, PLACE_POWER
         if query.asks_what:  # A page starts by saying what its subject is.
             fits[opening] = 1
     return [

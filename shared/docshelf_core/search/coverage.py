@@ -24,6 +24,11 @@ def weight_in(text: str, fragments: Fragments) -> float:
     return sum([weight for fragment, weight in fragments.items() if fragment in text])
 
 
+def share_in(text: str, fragments: Fragments) -> float:
+    """The share of the query's weight that a folded text has."""
+    return weight_in(text, fragments) / (sum(fragments.values()) or 1)
+
+
 def coverage(text: str, fragments: Fragments) -> float:
-    """The share of the query's weight that a text has."""
-    return weight_in(folded(text), fragments) / (sum(fragments.values()) or 1)
+    """The same for a text as it is written."""
+    return share_in(folded(text), fragments)

@@ -29,21 +29,21 @@ def whole_run(read: ChunkReader, chunk_id: int, most: int) -> range | None:
 
 def widened(read: ChunkReader, ids: range, size: int) -> range:
     """With as much more of their section as fits. What follows comes first, since it usually explains."""
-    room = size - length_of(read, ids)
+    room = size - _length_of(read, ids)
     for is_forward in (True, False):
         while room >= _LEAST_ROOM:
             seam, neighbour = (read(ids[-1]).after, ids.stop) if is_forward else (read(ids[0]).before, ids.start - 1)
             if seam == EDGE:
                 break
             more = range(neighbour, neighbour + 1) if seam == TIED else whole_run(read, neighbour, room)
-            if more is None or length_of(read, more) > room:
+            if more is None or _length_of(read, more) > room:
                 break
-            room -= length_of(read, more)
+            room -= _length_of(read, more)
             ids = range(min(ids.start, more.start), max(ids.stop, more.stop))
     return ids
 
 
-def length_of(read: ChunkReader, ids: range) -> int:
+def _length_of(read: ChunkReader, ids: range) -> int:
     return sum([len(read(chunk_id).text) for chunk_id in ids])
 
 

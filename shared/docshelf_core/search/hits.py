@@ -9,9 +9,9 @@ from docshelf_core.search.coverage import folded
 from docshelf_core.sources.base import PageInfo, Symbol
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class Hit:
-    """A page that a search found."""
+    """A page that a search found. It keeps what it reads, since one search both ranks and quotes by the same text."""
 
     indexed: IndexedSource
     number: int  # Of the page, in its pack.
@@ -19,12 +19,15 @@ class Hit:
     chunks: dict[int, float] = field(default_factory=dict)  # How well each fits, by id.
     symbol: Symbol | None = None  # The entry on this page that the query names exactly.
     is_other_version: bool = False  # A better version of the same page is listed.
+    _info: PageInfo | None = None
     _read: dict[int, Chunk] = field(default_factory=dict)
     _folded: dict[int, str] = field(default_factory=dict)
 
     @property
     def info(self) -> PageInfo:
-        return self.indexed.pack.info(self.number)
+        if self._info is None:
+            self._info = self.indexed.pack.info(self.number)
+        return self._info
 
     @property
     def best_chunk(self) -> int:
@@ -32,7 +35,6 @@ class Hit:
         return next(iter(self.chunks), self.number << PAGE_SHIFT)
 
     def chunk(self, chunk_id: int) -> Chunk:
-        """One search uses a chunk to rank, to quote, and as a neighbour, so each is read once."""
         if chunk_id not in self._read:
             self._read[chunk_id] = self.indexed.pack.chunk(chunk_id)
         return self._read[chunk_id]
@@ -43,9 +45,9 @@ class Hit:
         return self._folded[chunk_id]
 
     def best_text(self) -> str:
-        """Its chunk that matches best, with the title and headings above it."""
-        chunk = self.chunk(self.best_chunk)
-        return f"{self.info.title} {chunk.heading} {chunk.text}"
+        """Its best chunk under the title and headings, folded."""
+        chunk_id = self.best_chunk
+        return folded(f"{self.info.title} {self.chunk(chunk_id).heading} ") + self.folded_text(chunk_id)
 
 
 Hits = dict[tuple[int, int], Hit]  # By the source's position and the page's number.

@@ -10,7 +10,7 @@ from docshelf_core.packs.repeated import without_repeated
 from docshelf_core.search.amounts import AmountLine, amount_lines
 from docshelf_core.search.candidates import Candidate, Candidates
 from docshelf_core.search.coverage import Fragments, folded, weight_in
-from docshelf_core.search.cutting import length_of, marked, narrowed, whole_run, widened
+from docshelf_core.search.cutting import marked, narrowed, whole_run, widened
 from docshelf_core.search.hits import Hit
 from docshelf_core.search.ranking import Ranking
 
@@ -71,8 +71,8 @@ def quote(ranking: Ranking, hits: list[Hit], room: Room) -> list[Passage]:
         quoter.add_sections(waiting, least, 1)
         quoter.add_lines(amount_lines(hits, ranking.fragments))
     quoter.add_sections(waiting, least, room.passages)
-    places = {id(hit): place for place, hit in enumerate(hits)}
-    return sorted(quoter.passages, key=lambda passage: places[id(passage.hit)])
+    places = {hit: place for place, hit in enumerate(hits)}
+    return sorted(quoter.passages, key=lambda passage: places[passage.hit])
 
 
 class _Quoter:
@@ -83,8 +83,8 @@ class _Quoter:
         self._fragments, self._room = fragments, room
         self._left = room.characters
         self._lines: set[str] = set()  # Those that are quoted.
-        self._sections: dict[tuple[int, str], _QuotedSection] = {}  # By the hit's identity and the anchor.
-        self._quoted_hits: set[int] = set()  # By identity.
+        self._sections: dict[tuple[Hit, str], _QuotedSection] = {}  # By the page and the anchor.
+        self._quoted_hits: set[Hit] = set()
         self._unseen = dict(fragments)  # Those that no passage has yet.
         self._wanted = dict(fragments)  # Each counts less the more passages have it.
 
@@ -97,8 +97,8 @@ class _Quoter:
         """Take candidates that score at least this out of the queue, until there are so many passages."""
         while len(self.passages) < count and not self.is_full():
             lacks_words = len(self.passages) >= 2 and self._unseen
-            candidates = waiting.first(_LOOK_AHEAD if lacks_words else 1)
-            if not candidates or candidates[0].score < least:
+            candidates = waiting.first(_LOOK_AHEAD if lacks_words else 1, least)
+            if not candidates:
                 return
             candidate = self._most_useful(candidates)
             waiting.remove(candidate)
@@ -161,11 +161,12 @@ class _Quoter:
 
     def _add_to_section(self, hit: Hit, ids: range) -> bool:
         """Returns whether they fit."""
-        if length_of(hit.chunk, ids) > self._left:
+        chunks = list(map(hit.chunk, ids))
+        if sum([len(chunk.text) for chunk in chunks]) > self._left:
             return False
-        key = id(hit), hit.chunk(ids.start).anchor
+        key = hit, chunks[0].anchor
         section = self._sections.get(key) or _QuotedSection(len(self.passages))
-        passage = _passage(hit, _runs(hit, section.ids.union(ids)))
+        passage = _passage(hit, _runs(hit, section.ids.union(ids)) if section.ids else [joined(chunks)])
         cost = self._room.cost(passage)
         added = cost - section.cost - self._saving(hit)
         if added > self._left:
@@ -173,8 +174,8 @@ class _Quoter:
         self._left -= added
         self.passages[section.position : section.position + 1] = [passage]
         self._sections[key] = _QuotedSection(section.position, cost, section.ids.union(ids))
-        for chunk_id in ids:
-            self._note_quoted(hit, hit.chunk(chunk_id))
+        for chunk in chunks:
+            self._note_quoted(hit, chunk)
         return True
 
     def _add_narrowed(self, hit: Hit, chunk: Chunk, fragments: Fragments, *, may_cut_code: bool) -> None:
@@ -200,10 +201,10 @@ class _Quoter:
         return excess
 
     def _saving(self, hit: Hit) -> int:
-        return 0 if id(hit) in self._quoted_hits else self._room.saving(hit)
+        return 0 if hit in self._quoted_hits else self._room.saving(hit)
 
     def _note_quoted(self, hit: Hit, chunk: Chunk) -> None:
-        self._quoted_hits.add(id(hit))
+        self._quoted_hits.add(hit)
         self._lines.update(chunk.text.split("\n"))
         if self._unseen:
             text = folded(chunk.text)

@@ -6,7 +6,7 @@ from typing import Protocol
 
 from docshelf_core.errors import BadInput, SourceError
 from docshelf_core.packs.store import Failure, IndexedSource, Opened
-from docshelf_core.search.coverage import coverage, folded
+from docshelf_core.search.coverage import coverage, folded, share_in
 from docshelf_core.search.hits import Hit
 from docshelf_core.search.long_queries import bounded
 from docshelf_core.search.missing_imports import MissingImports, importing_code, missing_imports
@@ -145,8 +145,8 @@ def _rank(shelf: SourceAccess, query: str, routed: Route, searched: list[Indexed
     if not rivals:
         return as_name
     rival_text = rivals[0].best_text()
-    rival_covers = coverage(rival_text, as_name.fragments)
-    has_word = any(word in folded(rival_text) for word in routed.preferring_words)
+    rival_covers = share_in(rival_text, as_name.fragments)
+    has_word = any(word in rival_text for word in routed.preferring_words)
     if rival_covers > as_name.covered + _CLEARLY_MORE * (1 if has_word else 2):
         return as_word
     share = _NOT_PREFERRED * min(1, rival_covers / (as_name.covered or 1))

@@ -10,6 +10,7 @@ from docshelf_core.search.english import STOP_WORDS, is_english
 from docshelf_core.sources.base import Source
 
 _LONGEST_NAME = 5  # In words.
+_START = 2  # In letters. No key is shorter.
 _TOKEN = re.compile(r"(?<![\w/\\.-])@?\w[\w+#]*+(?:(?:[./@-]|:(?=[\w@])|::)@?\w[\w+#]*+)*+")
 _NOT_IN_KEY = re.compile(r"[^\w+#]|_")
 _VERSION_SUFFIX = re.compile(r"(?<=\w)[@~].*")
@@ -40,18 +41,22 @@ class Mention(NamedTuple):
     is_prefix: bool  # It starts an identifier, as in `httpx.Client`.
 
 
-NameTable = dict[str, list[Source]]
+class NameTable(NamedTuple):
+    """Sources by the key of each of their names."""
+
+    sources: dict[str, list[Source]]
+    starts: set[str]  # The first letters of those keys, by which most words are seen at once to be no name.
 
 
 @lru_cache(8)
 def name_table(sources: tuple[Source, ...], titles: tuple[str, ...] = ()) -> NameTable:
-    """The sources by each of their names. `titles` are those of their packs, once they are open."""
-    table: NameTable = defaultdict(list)
+    """`titles` are those of the sources' packs, once they are open."""
+    table: dict[str, list[Source]] = defaultdict(list)
     for source, title in zip(sources, titles or [""] * len(sources), strict=True):
         for key in {_key(name) for name in _names(source, title)}:
             if len(key) > 1 and not key.isdigit():
                 table[key].append(source)
-    return dict(table)
+    return NameTable(dict(table), {key[:length] for key in table for length in range(_START + 1)})
 
 
 def _names(source: Source, title: str) -> Iterator[str]:
@@ -86,15 +91,19 @@ def mentions_in(text: str, table: NameTable) -> list[Mention]:
     for first, token in enumerate(tokens):
         if mentions and token.start() < mentions[-1].end:
             continue
+        if keys[first][:_START] not in table.starts:
+            continue
         for last in reversed(range(first, min(first + _LONGEST_NAME, len(tokens)))):
-            sources = table.get("".join(keys[first : last + 1]))
+            sources = table.sources.get("".join(keys[first : last + 1]))
             if sources and (first == last or not {keys[first], keys[last]} & STOP_WORDS):
                 mentions.append(_mention(text, token.start(), tokens[last].end(), sources, mentions))
                 break
         else:
             prefix = _PREFIX_END.split(token[0])[0]
-            if prefix != token[0] and _key(prefix) in table:
-                mention = _mention(text, token.start(), token.start() + len(prefix), table[_key(prefix)], mentions)
+            if prefix != token[0] and _key(prefix) in table.sources:
+                mention = _mention(
+                    text, token.start(), token.start() + len(prefix), table.sources[_key(prefix)], mentions
+                )
                 mentions.append(mention._replace(is_prefix=True))
     return [mention for mention in mentions if not _DOCS_WORDS.fullmatch(text[mention.start : mention.end])]
 

@@ -8,7 +8,7 @@ from docshelf_core.packs.layout import PAGE_SHIFT
 from docshelf_core.packs.store import IndexedSource
 from docshelf_core.search.adjustments import FAVOURED, diversified, weigh_sources, weight_of_kind
 from docshelf_core.search.close_reading import read_closely
-from docshelf_core.search.coverage import Fragments, coverage, fragments_of
+from docshelf_core.search.coverage import Fragments, fragments_of, share_in
 from docshelf_core.search.exact_names import exact_entries
 from docshelf_core.search.hits import Hit, Hits
 from docshelf_core.search.likeness import Similar
@@ -29,7 +29,7 @@ NEAR = 0.39  # The similarity of a chunk that is on the query's topic.
 WIDE_NEAR = 0.55  # Among many sources, one that only mentions the topic is often that near.
 FAR = 0.3  # Below this, a page is not worth showing on similarity alone.
 
-_CANDIDATES = 20
+_CANDIDATES = 16
 _MOST_COPIES = 10
 _FEW_SOURCES = 4
 
@@ -106,7 +106,7 @@ def _best_first(hits: Iterable[Hit]) -> list[Hit]:
 
 
 def _coverage(hits: list[Hit], fragments: Fragments) -> float:
-    return max((coverage(hit.best_text(), fragments) for hit in hits), default=0)
+    return max([share_in(hit.best_text(), fragments) for hit in hits], default=0)
 
 
 def _retrieve(indexed_sources: Sequence[IndexedSource], index: WordIndex, query: Query, limit: int) -> Hits:
@@ -164,12 +164,17 @@ def _entries(indexed_sources: Sequence[IndexedSource], hits: Hits, text: str, qu
 
 def _in_doubt(query: Query, covered: float, leaders: list[Hit]) -> bool:
     """The best chunk lacks much of the query; or several pages match alike, and it lacks some or is a sentence."""
-    scores = [hit.score * weight_of_kind(hit, query, ()) for hit in leaders]
+    scores = [hit.score * weight_of_kind(hit, query, ()) for hit in leaders if not _is_copy(hit, leaders[0])]
     is_close = len(scores) > 1 and max(scores[1:]) > DECISIVE * scores[0]
     is_loose = covered < MOST or len(query.text.split()) >= SENTENCE
     # In an API reference, some bare signature often has most of the words by chance.
     is_reference = bool(leaders and leaders[0].indexed.pack.symbols)
     return query.is_english_prose and (covered < (MOST if is_reference else LITTLE) or (is_close and is_loose))
+
+
+def _is_copy(hit: Hit, first: Hit) -> bool:
+    """The same page, as another SDK has it. The model cannot tell the two apart."""
+    return hit.indexed is not first.indexed and hit.info.title == first.info.title
 
 
 def _fuse(hits: Hits, indexed_sources: Sequence[IndexedSource], similar: Similar, covered: float) -> None:
@@ -184,12 +189,13 @@ def _fuse(hits: Hits, indexed_sources: Sequence[IndexedSource], similar: Similar
     for key, hit in hits.items():
         likeness = similar.get(key)
         if hit.indexed.pack.symbols:
-            _score_entries(hit, chunk_floor, likeness.chunks() if likeness else {})
+            _score_entries(hit, chunk_floor, likeness.of_chunks() if likeness else {})
         elif likeness:
             hit.score = (1 - share) * hit.score + share * likeness.scaled
-            if likeness.chunk is not None:
+            chunk_id = likeness.nearest_chunk()
+            if chunk_id is not None:
                 best = max(hit.chunks.values(), default=1)
-                hit.chunks[likeness.chunk] = hit.chunks.get(likeness.chunk, 0.7 * best) + MODEL_IN_CHUNKS * best
+                hit.chunks[chunk_id] = hit.chunks.get(chunk_id, 0.7 * best) + MODEL_IN_CHUNKS * best
 
 
 def _score_entries(hit: Hit, chunk_floor: float, by_model: dict[int, float]) -> None:

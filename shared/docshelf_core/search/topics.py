@@ -165,7 +165,7 @@ def _with_required_words(index: TermIndex, topic: Topic, limit: int) -> list[int
         )
         for term in topic.words
     ]
-    return [match.id for match in index.search(TermQuery.boolean_query(clauses), limit)]
+    return [found_id for _, _, found_id in index.search(TermQuery.boolean_query(clauses), limit)]
 
 
 def terms_of(markdown: str) -> Iterator[str]:

@@ -17,7 +17,8 @@ from docshelf_core.packs.chunks import Chunk
 from docshelf_core.packs.layout import PAGE_SHIFT
 from docshelf_core.packs.pack import Pack
 from docshelf_core.packs.terms import identifier_words, without_markup
-from docshelf_core.search.vectors import MEMBER_SHIFT, MEMBERS_FILE, SCALE, WHOLE_PAGE
+from docshelf_core.search.likeness import WHOLE_PAGE
+from docshelf_core.search.vectors import MEMBER_SHIFT, MEMBERS_FILE, SCALE
 from docshelf_core.sources.base import PageInfo
 
 if TYPE_CHECKING:

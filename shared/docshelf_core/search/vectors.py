@@ -5,7 +5,6 @@ A vector's id is its chunk's id. In a merged pack, the bits above that say which
 
 import json
 from collections.abc import Mapping, Sequence
-from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,7 +15,6 @@ from docshelf_core.packs.layout import PAGE_SHIFT
 from docshelf_core.search.likeness import Likeness, Similar
 
 SCALE = 127 / 0.4  # Vectors are stored as int8. No component of a unit vector this long comes near 0.4.
-WHOLE_PAGE = (1 << PAGE_SHIFT) - 1  # In place of a chunk's place on its page, for a vector of the whole page.
 MEMBER_SHIFT = 48
 MEMBERS_FILE = "members.json"
 _NEAREST_PAGES = 15
@@ -44,15 +42,19 @@ class Vectors:
         if (folder / MEMBERS_FILE).exists():
             self.members = json.loads((folder / MEMBERS_FILE).read_bytes())
 
-    def cosines(self, row: int, query: Vector) -> Vector:
-        """Those of a page's vectors, multiplied by SCALE."""
-        scores: Vector = self.chunks[self._bounds[row] : self._bounds[row + 1]].dot(query)
-        return scores
-
-    def chunk_id(self, row: int, place: int) -> int | None:
-        """The chunk of a page's vector, or None for a vector of the whole page."""
-        chunk_id: int = self._ids.item(self._bounds[row] + place) % (1 << MEMBER_SHIFT)
-        return None if chunk_id & WHOLE_PAGE == WHOLE_PAGE else chunk_id
+    def likenesses(self, rows: list[int], by_mean: Vector, query: Vector) -> list[Likeness]:
+        """Those of these pages, not yet scaled. One product for them all costs far less than one for each."""
+        spans = [range(self._bounds[row], self._bounds[row + 1]) for row in rows]
+        places = np.array([place for span in spans for place in span])
+        cosines = self.chunks[places].dot(query / SCALE).tolist()
+        ids = (self._ids[places] % (1 << MEMBER_SHIFT)).tolist()
+        found, end = [], 0
+        for span, page_cosine in zip(spans, by_mean[rows].tolist(), strict=True):
+            start, end = end, end + len(span)
+            own = cosines[start:end]
+            nearest = max(own)
+            found.append(Likeness(ids[start:end], own, nearest, (page_cosine + nearest) / 2))
+        return found
 
     def rows_with_nearest_chunks(self, query: Vector) -> list[int]:
         """This compares every chunk, so it finds the one that a long page's mean hides."""
@@ -83,9 +85,9 @@ def similarities(searched: Sequence[SearchedVectors], query: Vector, candidates:
     every = np.concatenate([scores[rows] for scores, rows in zip(by_mean, searched_rows, strict=True)])
     least, mean = -1.0, 0.0
     if len(every) > _NEAREST_PAGES:
-        least, mean = np.partition(every, -_NEAREST_PAGES)[-_NEAREST_PAGES], float(every.mean())
+        least, mean = np.partition(every, -_NEAREST_PAGES)[-_NEAREST_PAGES], float(every.sum()) / len(every)
     is_narrow = sum(len(each.positions) for each in searched) <= _FEW_SOURCES
-    found = {}
+    found: Similar = {}
     for (vectors, positions), scores, rows in zip(searched, by_mean, searched_rows, strict=True):
         members = {position: member for member, position in positions.items()}
         pages = [(members[position], number) for position, number in candidates if position in members]
@@ -93,35 +95,14 @@ def similarities(searched: Sequence[SearchedVectors], query: Vector, candidates:
         wanted.update(rows[scores[rows] >= least].tolist())
         if is_narrow:
             wanted.update(vectors.rows_with_nearest_chunks(query))
-        for row in sorted(wanted):
+        if not wanted:
+            continue
+        in_order = sorted(wanted)
+        for row, likeness in zip(in_order, vectors.likenesses(in_order, scores, query), strict=True):
             member, number = vectors.row_pages[row]
-            cosines = vectors.cosines(row, query)
-            place = int(cosines.argmax())
-            cosine = cosines.item(place) / SCALE
-            found[positions[member], number] = _PageScore((scores.item(row) + cosine) / 2, cosine, place, vectors, row)
-    page_spread = max(max(page.score for page in found.values()) - mean, 1e-6)
-    chunk_spread = max(max(page.cosine for page in found.values()) - mean, 1e-6)
-
-    def chunks_of(page: _PageScore) -> dict[int, float]:
-        scaled = ((page.vectors.cosines(page.row, query) / SCALE - mean) / chunk_spread).clip(0).tolist()
-        ids = [page.vectors.chunk_id(page.row, place) for place in range(len(scaled))]
-        first = (page.vectors.row_pages[page.row][1]) << PAGE_SHIFT
-        return {first if chunk_id is None else chunk_id: score for chunk_id, score in zip(ids, scaled, strict=True)}
-
-    return {
-        key: Likeness(
-            max(0, (page.score - mean) / page_spread),
-            page.cosine,
-            page.vectors.chunk_id(page.row, page.place),
-            partial(chunks_of, page),
-        )
-        for key, page in found.items()
-    }
-
-
-class _PageScore(NamedTuple):
-    score: float
-    cosine: float  # Of its nearest vector.
-    place: int  # Of that vector, among the page's.
-    vectors: Vectors
-    row: int
+            found[positions[member], number] = likeness
+    page_spread = max(max([each.scaled for each in found.values()]) - mean, 1e-6)
+    chunk_scale = mean, max(max([each.nearest for each in found.values()]) - mean, 1e-6)
+    for likeness in found.values():
+        likeness.scaled, likeness.chunk_scale = max(0, (likeness.scaled - mean) / page_spread), chunk_scale
+    return found

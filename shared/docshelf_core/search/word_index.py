@@ -55,47 +55,28 @@ class WordIndex:
         return {term: _idf(self.frequency(term), size) for term in terms}
 
     def best_chunks(self, weights: Weights, phrases: Phrases, limit: int) -> list[Scored]:
-        indexes = {place: part.chunks for place, part in enumerate(self._parts)}
-        return self._best(indexes, weights, phrases, self.rarities(weights), limit)
+        indexes = [(part.chunks, part.positions) for part in self._parts]
+        return _best(indexes, weights, phrases, self.rarities(weights), limit)
 
     def best_pages(self, weights: Weights, limit: int, among: Set[int] | None = None) -> list[Scored]:
         """With `among`, an index that holds none of the packs at those positions is skipped."""
         rarity = _rarities([part.pages for part in self._parts], weights)
-        indexes = {
-            place: part.pages
-            for place, part in enumerate(self._parts)
-            if among is None or not among.isdisjoint(part.positions.values())
-        }
-        return self._best(indexes, weights, {}, rarity, limit)
+        parts = [part for part in self._parts if among is None or not among.isdisjoint(part.positions.values())]
+        return _best([(part.pages, part.positions) for part in parts], weights, {}, rarity, limit)
 
-    def _best(
-        self, indexes: Mapping[int, TermIndex], weights: Weights, phrases: Phrases, rarity: Weights, limit: int
-    ) -> list[Scored]:
-        """`indexes` are given by their part's place. Only the documents that make the list are looked up."""
-        if not indexes:
-            return []
-        schema = next(iter(indexes.values())).schema
-        queries: dict[tuple[str, ...], Query] = {
-            (term,): Query.term_query(schema, "text", term, "freq") for term in weights
-        }
-        queries |= {phrase: Query.phrase_query(schema, "text", list(phrase)) for phrase in phrases}
-        found = []
-        for place, index in indexes.items():
-            clauses = _clauses(index, weights, phrases, rarity, queries)
-            if clauses:
-                hits = index.best(Query.boolean_query(clauses), limit)
-                found += [(score, place, address) for score, address in hits]
-        found.sort(key=itemgetter(0), reverse=True)
-        del found[limit:]
-        addresses = defaultdict(list)
-        for _, place, address in found:
-            addresses[place].append(address)
-        documents = {place: iter(indexes[place].identify(own)) for place, own in addresses.items()}
-        scored = []
-        for score, place, _ in found:
-            tag, found_id = next(documents[place])
-            scored.append((score / found[0][0], self._parts[place].positions[tag], found_id))
-        return scored
+
+def _best(
+    indexes: Sequence[tuple[TermIndex, dict[int, int]]], weights: Weights, phrases: Phrases, rarity: Weights, limit: int
+) -> list[Scored]:
+    """Each index comes with the positions of its packs, by tag."""
+    found = []
+    for index, positions in indexes:
+        clauses = _clauses(index, weights, phrases, rarity)
+        if clauses:
+            matches = index.search(Query.boolean_query(clauses), limit)
+            found += [(score, positions[tag], found_id) for score, tag, found_id in matches]
+    found.sort(key=itemgetter(0), reverse=True)
+    return [(score / found[0][0], position, found_id) for score, position, found_id in found[:limit]]
 
 
 def _parts(packs: Sequence[Pack]) -> list[_IndexGroup]:
@@ -119,8 +100,8 @@ def _part(indexes: StoredIndexes, spellings: Callable[[int, str], list[str]], po
 
 
 def _rarities(indexes: Sequence[TermIndex], terms: Iterable[str]) -> dict[str, float]:
-    size = sum(index.size() for index in indexes)
-    return {term: _idf(sum(index.frequency(term) for index in indexes), size) for term in terms}
+    size = sum([index.size() for index in indexes])
+    return {term: _idf(sum([index.frequency(term) for index in indexes]), size) for term in terms}
 
 
 def _idf(frequency: int, size: int) -> float:
@@ -128,18 +109,18 @@ def _idf(frequency: int, size: int) -> float:
     return math.log(1 + (size - frequency + 0.5) / (frequency + 0.5))
 
 
-def _clauses(
-    index: TermIndex, weights: Weights, phrases: Phrases, rarity: Weights, queries: Mapping[tuple[str, ...], Query]
-) -> list[tuple[Occur, Query]]:
+def _clauses(index: TermIndex, weights: Weights, phrases: Phrases, rarity: Weights) -> list[tuple[Occur, Query]]:
     """Tantivy weighs a term by its rarity in one index. The boosts replace that with its rarity in all of them."""
     local, boosted = {}, []
     for term, weight in weights.items():
         if frequency := index.stored.frequency(term):
             local[term] = _idf(frequency, index.stored.size)
-            boosted.append(Query.boost_query(queries[term,], weight * rarity[term] / local[term]))
+            query = Query.term_query(index.schema, "text", term, "freq")
+            boosted.append(Query.boost_query(query, weight * rarity[term] / local[term]))
     for phrase, weight in phrases.items():
         counted = [term for term in phrase if term in weights]
-        if counted and all(term in local for term in counted):
-            scale = sum(rarity[term] for term in counted) / sum(local[term] for term in counted)
-            boosted.append(Query.boost_query(queries[phrase], weight * scale))
+        if counted and all(map(local.__contains__, counted)):
+            scale = sum(map(rarity.__getitem__, counted)) / sum(map(local.__getitem__, counted))
+            query = Query.phrase_query(index.schema, "text", list(phrase))
+            boosted.append(Query.boost_query(query, weight * scale))
     return [(Occur.Should, query) for query in boosted]
