@@ -6,7 +6,6 @@ The SDK's own transport cancels those calls, and costs three thread hand-offs a 
 import asyncio
 import json
 import os
-import threading
 from typing import Any, BinaryIO, Self
 
 import mcp_types as types
@@ -14,7 +13,8 @@ from mcp.server.lowlevel import Server
 from mcp.shared.message import SessionMessage
 from pydantic import ValidationError
 
-MAX_LINE_BYTES = 4 * 2**20
+from docshelf.mcp_server.input_lines import InputLines
+
 _DRAIN_SECONDS = 900  # No call may take longer, and each has its own deadline.
 
 
@@ -37,25 +37,14 @@ class _Streams:
     def __init__(self, stdin: BinaryIO, stdout: BinaryIO) -> None:
         self.unanswered: set[types.RequestId] = set()
         self._output = stdout
-        self._lines: asyncio.Queue[bytes] = asyncio.Queue()
+        self._lines = InputLines(stdin.fileno())
         self._answered = asyncio.Event()
-        threading.Thread(target=self._read, args=(stdin, asyncio.get_running_loop()), daemon=True).start()
-
-    def _read(self, stdin: BinaryIO, loop: asyncio.AbstractEventLoop) -> None:
-        while True:
-            line = rest = stdin.readline(MAX_LINE_BYTES)
-            # The rest of an overlong line is dropped, and its start is then refused as broken JSON.
-            while len(rest) == MAX_LINE_BYTES and not rest.endswith(b"\n"):
-                rest = stdin.readline(MAX_LINE_BYTES)
-            loop.call_soon_threadsafe(self._lines.put_nowait, line)
-            if not line:
-                return
 
     def __aiter__(self) -> Self:
         return self
 
     async def __anext__(self) -> SessionMessage:
-        while line := await self._lines.get():
+        while (line := await self._lines.next()) is not None:
             message = self._parse(line)
             if message is None:
                 continue
