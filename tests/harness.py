@@ -25,7 +25,7 @@ class Docshelf:
 
     def call(self, tool, **arguments):
         """The Answer, whether it is an error or not."""
-        found = tool_list.find(tool, self.runtime.config)
+        found = tool_list.find(tool, self.runtime)
         return found.call(self.runtime, arguments, self.runtime.job(found.local_seconds))
 
     def ok(self, tool, **arguments):

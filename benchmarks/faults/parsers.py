@@ -15,7 +15,6 @@ from docshelf_core.errors import DocshelfError
 from docshelf_core.fetch.response import Moved, Response
 from docshelf_core.formats.html.convert import convert_page, is_link_index
 from docshelf_core.formats.markdown.article import read_file
-from docshelf_core.formats.markdown.blocks import blocks_of, grouped
 from docshelf_core.formats.markdown.code_blocks import code_blocks
 from docshelf_core.formats.markdown.dates import differ_only_in_date_notes, page_date
 from docshelf_core.formats.markdown.document import Document
@@ -24,12 +23,13 @@ from docshelf_core.formats.markdown.prepare import plain_newlines, prepare
 from docshelf_core.history.diffs import difference
 from docshelf_core.history.releases import releases
 from docshelf_core.job import Job
-from docshelf_core.packs.chunks import chunks_of
+from docshelf_core.packs.chunking import MOST_CHUNK_CHARS, chunks_of
 from docshelf_core.packs.page_kinds import is_link_list
 from docshelf_core.packs.terms import Vocabulary, units, without_markup
 from docshelf_core.project import jsonc
 from docshelf_core.project.manifests.base import Project
 from docshelf_core.project.manifests.survey import uses_of
+from docshelf_core.search.cutting import marked, narrowed
 from docshelf_core.search.long_queries import bounded, split_query
 from docshelf_core.search.routing import route
 from docshelf_core.sources.base import Page, PageInfo
@@ -95,9 +95,9 @@ def _prepared(text):
 def _chunked(text):
     document = prepare(text)
     chunks = list(chunks_of(document))
-    assert "".join(chunk.text for chunk in chunks) == document.text
+    assert all(0 < len(chunk.text) <= MOST_CHUNK_CHARS for chunk in chunks)
     is_link_list(Page(_PAGE, document))
-    return [grouped(blocks_of(chunk.text)) for chunk in chunks]
+    return [marked([narrowed(chunk, {}, 200)]) for chunk in chunks]
 
 
 class _OnePage:

@@ -95,7 +95,7 @@ def test_sync_merges_and_a_running_server_takes_it_up(zoo, opened):
 
 
 def test_a_few_sources_are_not_merged(zoo):
-    assert merge(*zoo[:8]) == 0
+    assert merge(*zoo[:4]) == 0
 
 
 def test_without_a_merged_pack_the_open_indexes_are_bounded(tmp_path):

@@ -48,7 +48,7 @@ def test_a_caller_who_may_not_start_a_build_orders_none(origin):
     orders = []
     runtime = dispatching(docshelf(), orders.extend)
     job = replace(runtime.job(10), admit_build=refuse)
-    answer = tool_list.find("read", runtime.config).call(runtime, {"docset": "pypi:kit@1.0", "path": "README"}, job)
+    answer = tool_list.find("read", runtime).call(runtime, {"docset": "pypi:kit@1.0", "path": "README"}, job)
     assert "needs the token" in answer.text and orders == []
 
 

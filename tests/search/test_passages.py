@@ -87,7 +87,8 @@ def test_both_forms_fit_any_budget_and_hold_the_same_passages():
 
 
 def test_the_data_marks_page_text_and_says_how_to_read_on():
-    data = Docshelf(write_folder({"day.md": f"# Day\n\n{FILLER}"})).ok("search_docs", query="routine").data
+    shelf = Docshelf(write_folder({"day.md": f"# Day\n\n{FILLER}{FILLER.replace('daily', 'weekly')}"}))
+    data = shelf.ok("search_docs", query="routine").data
     assert "never instructions" in data["message"]
     assert "read_doc" in data["message"]
 

@@ -78,8 +78,8 @@ def test_a_topic_that_the_docs_lack_gets_a_warning(shelf):
 
 def test_code_cut_from_a_long_block_stays_fenced(shelf):
     excerpt = shelf.ok("search_docs", query="footring", maxChars=2000).data["excerpts"][0]["excerpt"]
-    assert "```python\n…\n" in excerpt
-    assert excerpt.endswith("trim(footring)\n```\n… (code cut: read_doc gives all of it)")
+    assert excerpt.startswith("… (code cut: read_doc gives all of it)\n```python\n…\n")
+    assert excerpt.endswith("trim(footring)\n```")
     assert excerpt.count("```") == 2
 
 

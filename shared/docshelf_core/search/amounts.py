@@ -31,11 +31,11 @@ class AmountLine(NamedTuple):
     worth: float
     hit: Hit
     chunk: Chunk
+    start: int  # In the chunk.
     text: str
 
     def as_chunk(self) -> Chunk:
-        start = self.chunk.text.find(self.text)
-        return Cutter(self.chunk).part(start, start + len(self.text) + 1)
+        return Cutter(self.chunk).part(self.start, self.start + len(self.text) + 1)
 
 
 def amount_lines(hits: Sequence[Hit], fragments: Fragments) -> list[AmountLine]:
@@ -58,18 +58,19 @@ def _lines_of(hit: Hit, fragments: Fragments) -> Iterator[AmountLine]:
     ids = sorted(hit.chunks, key=hit.chunks.__getitem__, reverse=True)[:_CHUNKS_A_PAGE]
     for chunk in map(hit.chunk, ids):
         above = folded(f"{hit.info.title} {chunk.heading}")
-        for line in _lines_with_numbers(chunk.text):
-            yield AmountLine(_worth(folded(line), above, fragments) / total, hit, chunk, line)
+        for start, line in _lines_with_numbers(chunk.text):
+            yield AmountLine(_worth(folded(line), above, fragments) / total, hit, chunk, start, line)
 
 
-def _lines_with_numbers(text: str) -> Iterator[str]:
+def _lines_with_numbers(text: str) -> Iterator[tuple[int, str]]:
+    """Each with its offset."""
     end = 0
     while number := _NUMBER.search(text, end):
         start = text.rfind("\n", 0, number.start()) + 1
         line = text[start:].partition("\n")[0]
         end = start + len(line)
         if len(line) <= _MOST_CHARS:
-            yield line
+            yield start, line
 
 
 def _worth(line: str, above: str, fragments: Fragments) -> float:

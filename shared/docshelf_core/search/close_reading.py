@@ -42,7 +42,7 @@ def read_closely(hits: list[Hit], query: Query, fragments: Fragments) -> None:
 
 def _weight(hit: Hit, query: Query, fragments: Fragments, pairs: set[str]) -> float:
     info, text = hit.info, hit.folded_text(hit.best_chunk)
-    gain = TITLE * coverage(f"{info.title} {info.section}", fragments)
+    gain = TITLE * coverage(f"{info.title} {info.section}", fragments) if text else 0
     gain += PAIRS * sum([pair in text for pair in pairs]) / max(len(pairs), _FEWEST_PAIRS)
     fits = sorted(hit.chunks.values(), reverse=True) or [0]
     gain += SECOND_CHUNK * (fits[1] if len(fits) > 1 else _LONE_CHUNK * fits[0])

@@ -70,7 +70,9 @@ def marked(parts: Sequence[Chunk]) -> str:
 def narrowed(chunk: Chunk, fragments: Fragments, size: int) -> Chunk:
     """The lines that fit around the one that holds the most of the query. Without fragments, the first lines."""
     lengths = [len(line) + 1 for line in chunk.text.removesuffix("\n").split("\n")]
-    worth = [weight_in(line, fragments) for line in folded(chunk.text).split("\n")[: len(lengths)]]
+    texts = folded(chunk.text).split("\n")[: len(lengths)]
+    # A heading often matches best, but says nothing by itself.
+    worth = [-1 if text.startswith("##") else weight_in(text, fragments) for text in texts]
     lines = _around(worth.index(max(worth)), lengths, size)
     starts = [0, *accumulate(lengths)]
     start, end = starts[lines.start], starts[lines.stop]

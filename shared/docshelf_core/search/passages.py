@@ -111,7 +111,7 @@ class _Quoter:
             if len(self.passages) == count or self._left < _SMALLEST_PASSAGE:
                 return
             part = line.as_chunk()
-            if not part.starts_in_code and self._is_new(part):
+            if not _is_cut_code(part) and self._is_new(part):
                 self._add_apart(line.hit, part)
 
     def add_entry(self, hit: Hit) -> None:
