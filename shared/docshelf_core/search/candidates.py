@@ -8,8 +8,7 @@ from docshelf_core.search.hits import Hit
 from docshelf_core.search.query import Query
 
 # A chunk starts with its page's score. Each of these is the power of a share that the score is multiplied by.
-FIT_POWER = 0.5  # Its fit, beside the best on its page.
-MATCH_POWER = 0.15  # The fit of that best one, beside the best of all.
+FIT_POWER = 0.7  # Its fit, beside the best on its page.
 PLACE_POWER = 0.025  # One over its place on the page, since pages say the essentials first.
 LENGTH_POWER = 0.05  # Its length, beside a full chunk's. A short one fits well by having few other words.
 WEAKEST = 0.5  # A chunk must fit this share as well as its page's best.
@@ -78,14 +77,14 @@ def _of_page(hit: Hit, query: Query, count: int) -> list[Candidate]:
         return [Candidate(hit, opening, hit.score * WEAKEST**FIT_POWER)]
     ids = sorted(hit.chunks, key=hit.chunks.__getitem__, reverse=True)[:count]
     fits = {chunk_id: hit.chunks[chunk_id] / best for chunk_id in ids}
-    score, place_power = hit.score, 0.0
+    place_power = 0.0
     # In an API reference each entry stands by itself, and has its whole score already.
     if not hit.indexed.pack.symbols:
-        score, place_power = score * min(1, best) ** MATCH_POWER, PLACE_POWER
+        place_power = PLACE_POWER
         if query.asks_what:  # A page starts by saying what its subject is.
             fits[opening] = 1
     return [
-        Candidate(hit, chunk_id, score * fit**FIT_POWER / (chunk_id - opening + 1) ** place_power)
+        Candidate(hit, chunk_id, hit.score * fit**FIT_POWER / (chunk_id - opening + 1) ** place_power)
         for chunk_id, fit in fits.items()
         if fit >= WEAKEST
     ]

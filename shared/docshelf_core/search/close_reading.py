@@ -3,9 +3,9 @@
 import re
 from itertools import pairwise
 
-from docshelf_core.search.amounts import best_amount_worth
 from docshelf_core.search.coverage import Fragments, coverage, folded
 from docshelf_core.search.hits import Hit
+from docshelf_core.search.lines import best_amount_worth
 from docshelf_core.search.query import Query
 
 # The share that a page's score gains by having all of each.

@@ -7,11 +7,11 @@ from typing import NamedTuple
 from docshelf_core.packs.chunking import section_chunks
 from docshelf_core.packs.chunks import EDGE, LOOSE, Chunk, joined
 from docshelf_core.packs.repeated import without_repeated
-from docshelf_core.search.amounts import AmountLine, amount_lines
 from docshelf_core.search.candidates import Candidate, Candidates
 from docshelf_core.search.coverage import Fragments, folded, weight_in
 from docshelf_core.search.cutting import marked, narrowed, whole_run, widened
 from docshelf_core.search.hits import Hit
+from docshelf_core.search.lines import Line, amount_lines, best_lines
 from docshelf_core.search.ranking import Ranking
 
 # The usual and the greatest size of a passage, as shares of the room. The greatest is for keeping code whole.
@@ -19,7 +19,9 @@ FIRST_SHARES = (0.36, 0.6)
 LATER_SHARES = (0.2, 0.4)
 IRRELEVANT = 0.65  # A chunk under this share of the best score is not worth its tokens.
 _LOOK_AHEAD = 6
-_MOST_LINES = 4  # For a question about an amount, these follow the first section.
+_MOST_LINES = 4
+LINES_CHARS = 900  # Later sections leave this much room for single lines.
+LINE_CHUNKS = 8  # Those are taken from so many of the chunks that are next in the queue.
 REPEATED = 0.5  # A word of the query keeps this share of its weight each time that a passage has it.
 LITTLE_QUOTED = 0.3  # The most that a chunk gains for having words of the query that are little quoted.
 _LEAST_NEW = 0.25  # So much of a chunk must be lines that are not quoted yet.
@@ -59,7 +61,7 @@ class _QuotedSection:
 
 
 def quote(ranking: Ranking, hits: list[Hit], room: Room) -> list[Passage]:
-    """The best sections of these pages, in the pages' order. A page that is well ahead gives several."""
+    """The best sections of these pages, then the best lines of the next ones. They are given in the pages' order."""
     quoter = _Quoter(ranking.fragments, room)
     for hit in hits:
         if hit.symbol and not quoter.is_full():
@@ -67,10 +69,14 @@ def quote(ranking: Ranking, hits: list[Hit], room: Room) -> list[Passage]:
     waiting = Candidates(hits, ranking.query, room.passages)
     best = waiting.first(1)
     least = IRRELEVANT * best[0].score if best and not room.is_ample else 0
-    if room.passages > 1 and ranking.query.asks_for_amount:
-        quoter.add_sections(waiting, least, 1)
-        quoter.add_lines(amount_lines(hits, ranking.fragments))
-    quoter.add_sections(waiting, least, room.passages)
+    quoter.add_sections(waiting, least, 1)
+    if best and room.passages > 1:
+        if ranking.query.asks_for_amount:
+            quoter.add_lines(amount_lines(hits, ranking.fragments))
+        quoter.add_sections(waiting, least, room.passages, spare=LINES_CHARS)
+        if not quoter.is_full():
+            quoter.add_lines(best_lines(waiting.first(LINE_CHUNKS, least), ranking.fragments, best[0].score))
+            quoter.add_sections(waiting, least, room.passages)  # In any room that the lines did not need.
     places = {hit: place for place, hit in enumerate(hits)}
     return sorted(quoter.passages, key=lambda passage: places[passage.hit])
 
@@ -93,26 +99,30 @@ class _Quoter:
             return False
         return len(self.passages) >= self._room.passages or self._left < 2 * _SMALLEST_PASSAGE
 
-    def add_sections(self, waiting: Candidates, least: float, count: int) -> None:
-        """Take candidates that score at least this out of the queue, until there are so many passages."""
+    def add_sections(self, waiting: Candidates, least: float, count: int, spare: int = 0) -> None:
+        """Take candidates that score at least this out of the queue, until there are so many passages.
+
+        They leave `spare` characters of the room.
+        """
+        self._left -= spare
         while len(self.passages) < count and not self.is_full():
             lacks_words = len(self.passages) >= 2 and self._unseen
             candidates = waiting.first(_LOOK_AHEAD if lacks_words else 1, least)
             if not candidates:
-                return
+                break
             candidate = self._most_useful(candidates)
             waiting.remove(candidate)
             self._add_chunk(candidate.hit, candidate.chunk_id)
+        self._left += spare
 
-    def add_lines(self, lines: list[AmountLine]) -> None:
-        """Quote the first few that no passage has yet."""
-        count = len(self.passages) + _MOST_LINES
+    def add_lines(self, lines: list[Line]) -> None:
+        """Quote the first few that fit, and that no passage has yet."""
+        count = min(self._room.passages, len(self.passages) + _MOST_LINES)
         for line in lines:
-            if len(self.passages) == count or self._left < _SMALLEST_PASSAGE:
-                return
-            part = line.as_chunk()
-            if not _is_cut_code(part) and self._is_new(part):
-                self._add_apart(line.hit, part)
+            if len(self.passages) < count and len(line.text) < self._left and line.text not in self._lines:
+                part = line.as_chunk()
+                if not _is_cut_code(part):
+                    self._add_apart(line.hit, part)
 
     def add_entry(self, hit: Hit) -> None:
         """Quote the entry of a hit's symbol, from its start."""
@@ -138,9 +148,10 @@ class _Quoter:
         return max(_SMALLEST_SHARE, int(usual * characters)), max(_SMALLEST_SHARE, int(most * characters))
 
     def _is_new(self, chunk: Chunk) -> bool:
-        """Whether enough of it, headings aside, is not quoted yet."""
-        new = [line for line in chunk.text.split("\n") if line not in self._lines and not line.startswith("#")]
-        return sum(map(len, new)) > _LEAST_NEW * len(chunk.text)
+        """Whether what is not quoted of it yet, headings aside, is much or has a word that no passage has."""
+        lines = [line for line in chunk.text.split("\n") if line not in self._lines and not line.startswith("#")]
+        new = " ".join(lines)
+        return len(new) > _LEAST_NEW * len(chunk.text) or weight_in(folded(new), self._unseen) > 0
 
     def _add_chunk(self, hit: Hit, chunk_id: int) -> None:
         """Quote a chunk with what belongs to it if that fits, or else what fits of the chunk."""
@@ -260,7 +271,6 @@ def _entry_chunks(hit: Hit, reach: int) -> list[Chunk]:
     text = document.text_of(span) if span else document.text
     markdown = without_repeated(text[: 4 * reach], pack.traits.repeated_lines)
     chunks = section_chunks(markdown, hit.symbol.anchor if span else "", hit.symbol.name)
-    if len(text) > 4 * reach:
-        # The last chunk may end anywhere.
-        return [chunk._replace(after=LOOSE) if chunk is chunks[-1] else chunk for chunk in chunks]
+    if chunks and len(text) > 4 * reach:
+        chunks[-1] = chunks[-1]._replace(after=LOOSE)  # The entry goes on.
     return chunks

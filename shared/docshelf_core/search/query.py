@@ -16,6 +16,7 @@ from docshelf_core.search.word_index import WordIndex
 MAX_WORDS = 32
 PART_WEIGHT = 0.3  # Of a word inside an identifier.
 BACKGROUND_WEIGHT = 0.35  # Of a word outside a long query's focus.
+BOUND_WEIGHT = 0.4  # Of a word that docs state an amount with, for a question that asks for one.
 PAIR_WEIGHT = 0.15  # Of two neighbouring words in their order.
 QUOTE_WEIGHT = 1.5  # Of several words exactly as a page has them, as when an error message is pasted.
 _QUOTE_WORDS = range(4, 40)
@@ -28,6 +29,7 @@ _ASKS_FOR_AMOUNT = re.compile(
     r"|^(?:what|is there|are there)\b.*\b(?:max|limits?|size)\b",
     re.IGNORECASE,
 )
+_BOUNDS = "limit quota maximum"
 _ASKS_WHAT = re.compile(r"(?i)what(?:'?s| is| are) ")
 _WORD = re.compile(r"\w+")
 
@@ -102,6 +104,8 @@ def parse_query(text: str, index: WordIndex, languages: Collection[str] = (), or
     words = words or told
     weights = {word.term: BACKGROUND_WEIGHT for word in told}
     weights |= {part: PART_WEIGHT for word in words for part in word.parts if part not in STOP_WORDS}
+    if _ASKS_FOR_AMOUNT.search(focus):
+        weights |= {word.term: BOUND_WEIGHT for word in units(_BOUNDS)}
     weights |= {term: 1.0 for word in words for term in (word.term, *forms.get(word.term, ()))}
     text = f"{focus} {background}".strip()
     return Query(text, words, weights, phrases, corrections, unknown, is_long=bool(background))

@@ -119,8 +119,8 @@ def _clauses(index: TermIndex, weights: Weights, phrases: Phrases, rarity: Weigh
             boosted.append(Query.boost_query(query, weight * rarity[term] / local[term]))
     for phrase, weight in phrases.items():
         counted = [term for term in phrase if term in weights]
-        if counted and all(map(local.__contains__, counted)):
-            scale = sum(map(rarity.__getitem__, counted)) / sum(map(local.__getitem__, counted))
+        if counted and local.keys() >= set(counted):
+            scale = sum([rarity[term] for term in counted]) / sum([local[term] for term in counted])
             query = Query.phrase_query(index.schema, "text", list(phrase))
             boosted.append(Query.boost_query(query, weight * scale))
     return [(Occur.Should, query) for query in boosted]
