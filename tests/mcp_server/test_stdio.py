@@ -116,6 +116,17 @@ def test_a_broken_line_does_not_end_the_session():
     assert replies(run("mcp", input=lines({"id": 7, "method": 3})))[7]["error"]["code"] == -32600
 
 
+@pytest.mark.parametrize("through", ["pipe", "file"])
+def test_an_overlong_line_is_refused_and_a_last_line_needs_no_newline(through):
+    messages = lines(call(1, "search_docs", query="x" * 5_000_000), {"id": 2, "method": "ping"}).rstrip()
+    Path("messages").write_text(messages)
+    with Path("messages").open() as file:
+        answers = replies(run("mcp", **({"input": messages} if through == "pipe" else {"stdin": file})))
+    assert answers.keys() == {0, None, 2}
+    assert answers[None]["error"]["code"] == -32700
+    assert answers[2]["result"] == {}
+
+
 def test_only_protocol_reaches_stdout_in_a_bare_environment_with_a_legacy_code_page(tmp_path):
     write_folder({"kiln.md": PAGES["kiln"]})
     # A dependency that prints as it is imported.

@@ -134,8 +134,8 @@ def pages_about_shelves(last_section):
 
 
 def test_a_question_about_an_amount_gets_the_row_that_states_it():
-    pages = pages_about_shelves("| Item | Quota |\n|---|---|\n| Cones | 40 |\n| Shelves a kiln can hold | 12 |")
-    row = "| Item | Quota |\n…\n| Shelves a kiln can hold | 12 |\n…"
+    pages = pages_about_shelves("| Item | Count |\n|---|---|\n| Cones | 40 |\n| Shelves a kiln can hold | 12 |")
+    row = "| Item | Count |\n…\n| Shelves a kiln can hold | 12 |\n…"
     assert row in excerpts(pages, "How many shelves can a kiln hold?")
     assert not any("12" in each for each in excerpts(pages, "Can a kiln hold shelves?"))
     assert len(excerpts(pages, "How many shelves can a kiln hold?", limit=1)) == 1
@@ -158,8 +158,8 @@ def test_each_part_of_a_question_is_quoted_from_one_long_page():
 
 def test_a_row_far_down_a_table_comes_under_its_header():
     rows = "".join(f"| Cones of sort{n} | several |\n" for n in range(90))
-    pages = pages_about_shelves(f"| Item | Quota |\n|---|---|\n{rows}| Shelves a kiln can hold | 12 |")
-    row = "| Item | Quota |\n…\n| Shelves a kiln can hold | 12 |\n…"
+    pages = pages_about_shelves(f"| Item | Count |\n|---|---|\n{rows}| Shelves a kiln can hold | 12 |")
+    row = "| Item | Count |\n…\n| Shelves a kiln can hold | 12 |\n…"
     assert row in excerpts(pages, "How many shelves can a kiln hold?")
 
 
@@ -167,3 +167,38 @@ def test_an_amount_that_every_page_repeats_is_not_quoted():
     footer = "\nOur shop has 12 kiln shelves on hold for you, so call us today.\n"
     pages = {name: text + footer for name, text in pages_about_shelves("Shelves are flat.").items()}
     assert not any("12" in each for each in excerpts(pages, "How many shelves can a kiln hold?"))
+
+
+def long_pages_about_glaze():
+    """Each page is one section that matches in its last line, and only a few of them fit in an answer."""
+    return {
+        f"p{n}.md": "# Notes\n\n"
+        + "".join(f"On day {day} the potter sweeps room{n} and counts the tools.\n\n" for day in range(22))
+        + f"Crawling glaze is cured by recipe{n}.\n"
+        for n in range(8)
+    }
+
+
+def test_a_section_that_there_is_no_room_for_gives_its_best_line():
+    found = excerpts(long_pages_about_glaze(), "crawling glaze")
+    assert len(found) == 5
+    assert found[0].startswith("On day 0") and "…" not in found[0]
+    assert any(re.fullmatch(r"…\nCrawling glaze is cured by recipe\d\.", each) for each in found)
+
+
+def test_sections_and_lines_together_keep_to_the_limit():
+    assert len(excerpts(long_pages_about_glaze(), "crawling glaze", limit=2)) == 2
+
+
+def test_distant_parts_of_one_section_are_one_passage():
+    more = FILLER.replace("daily", "weekly")
+    page = f"# Day\n\n{FILLER}Wedge the porcelain first.\n\n{more}Reclaim the porcelain last.\n"
+    (excerpt,) = excerpts({"day.md": page}, "porcelain")
+    assert re.search(r"Wedge the porcelain.*\n…\n.*Reclaim the porcelain", excerpt, re.DOTALL)
+
+
+def test_a_near_copy_is_quoted_only_for_a_word_that_it_adds():
+    shared = "".join(f"Step {n} of firing takes care and time.\n\n" for n in range(12))
+    pages = {"a.md": f"# Firing\n\n{shared}Use stoneware.\n", "b.md": f"# Firing\n\n{shared}Use porcelain.\n"}
+    assert len(excerpts(pages, "firing")) == 1
+    assert len(excerpts(pages, "firing stoneware porcelain")) == 2

@@ -67,10 +67,26 @@ def test_old_versions_of_a_page_come_after_other_pages():
         "latest/vent.md": page,
         "latest/safety.md": "# Safety\n\nWear gloves, tie back hair, and check the vent.\n",
     }
-    answer = search(pages, "vent", limit=3)
+    answer = search(pages, "vent", limit=3, maxChars=6000)
     assert paths(answer)[:2] == ["latest/vent", "latest/safety"]
     assert len(answer.data["excerpts"]) == 2
     assert paths(search(pages, "vent in 2.3"))[0] == "v2.3/vent"
+
+
+@pytest.mark.parametrize(("query", "page"), [("a kiln, then the shelf", "a"), ("a shelf, then the kiln", "b")])
+def test_of_two_pages_with_the_same_words_their_order_decides(query, page):
+    pages = {
+        "a.md": "# Moving\n\nCarry pots out from a kiln to the shelf.\n",
+        "b.md": "# Moving\n\nCarry pots out from a shelf to the kiln.\n",
+    }
+    assert paths(search(pages, query))[0] == page
+
+
+def test_a_question_about_an_amount_prefers_a_page_of_limits():
+    pages = {
+        f"{name}.md": f"# {name}\n\nShelves in a kiln are listed here.\n" for name in ("Drawings", "Quotas", "Tips")
+    }
+    assert paths(search(pages, "How many shelves go in a kiln?"))[0] == "Quotas"
 
 
 def test_a_page_with_no_text_comes_after_one_that_answers():

@@ -23,7 +23,7 @@ class Chunk(NamedTuple):
     text: str = ""  # It ends with a newline, unless it is cut inside a line.
     opening: str = ""  # The first line of the code block or table that it starts inside, if any.
     closing: str = ""  # The last line of the code block that it ends inside, if any.
-    before: int = EDGE
+    before: int = EDGE  # What lies at its start, and at its end.
     after: int = EDGE
 
     @property

@@ -148,9 +148,8 @@ class Pack:
     def document(self, number: int) -> Document:
         document = self._documents.get(number)
         if document is None:
-            structure, deflated = self._rows("select structure, deflated_text from documents where number = ?", number)[
-                0
-            ]
+            query = "select structure, deflated_text from documents where number = ?"
+            structure, deflated = self._rows(query, number)[0]
             headings, fences, targets, searchable = json.loads(structure)
             try:
                 text = zlib.decompress(deflated).decode()

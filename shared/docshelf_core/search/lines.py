@@ -16,7 +16,7 @@ from docshelf_core.search.hits import Hit
 
 # A whole sentence, paragraph or row of a table. Few lines of code end like one.
 _STATEMENT = re.compile(r"^[^#\n].{25,}[.|] *$", re.MULTILINE)
-# A line with a number that stands by itself: neither part of a name nor the number of a step.
+# A number that stands by itself: neither part of a name nor the number of a step.
 _NUMBER = re.compile(r"[ (|*`](?:\d[\d,]*\b(?!\. )|(?:two|three|four|five|six|seven|eight|nine|ten)\b)")
 _BOUND = re.compile(r"maximum|minimum|limit|quota|up to|at most|at least|default|exceed")
 _BOUND_WORTH = 1.3

@@ -19,7 +19,7 @@ from docshelf_core.search.word_index import Scored, WordIndex
 
 CHUNK_SHARE = 0.5  # Of a page's score by words. The rest is that of its whole text.
 LITTLE, MOST = 0.5, 0.8  # Shares of a query's weight that its best chunk may hold.
-DECISIVE = 0.8  # The words have chosen a page when the runner-up scores under this share of the best.
+DECISIVE = 0.85  # The words have chosen a page when the runner-up scores under this share of the best.
 SENTENCE = 4  # In words.
 UNKNOWN = 0.35  # A query with this share of its weight in names that no page has is about something else.
 MODEL_SHARES = (0.4, 0.75)  # The less of the query the best chunk holds, the nearer the model's share is to the second.
