@@ -29,8 +29,9 @@ from docshelf_core.packs.terms import Vocabulary, units, without_markup
 from docshelf_core.project import jsonc
 from docshelf_core.project.manifests.base import Project
 from docshelf_core.project.manifests.survey import uses_of
-from docshelf_core.search.cutting import marked, narrowed
+from docshelf_core.search.cutting import narrowed
 from docshelf_core.search.long_queries import bounded, split_query
+from docshelf_core.search.pieces import marked, parts_of
 from docshelf_core.search.routing import route
 from docshelf_core.sources.base import Page, PageInfo
 from docshelf_core.sources.file_tree.tree import FileTree
@@ -97,7 +98,8 @@ def _chunked(text):
     chunks = list(chunks_of(document))
     assert all(0 < len(chunk.text) <= MOST_CHUNK_CHARS for chunk in chunks)
     is_link_list(Page(_PAGE, document))
-    return [marked([narrowed(chunk, {}, 200)]) for chunk in chunks]
+    read = chunks.__getitem__
+    return chunks and marked(parts_of(read, narrowed(read, len(chunks) // 2, {}, 200)))
 
 
 class _OnePage:

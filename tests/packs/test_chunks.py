@@ -2,6 +2,7 @@
 
 from itertools import pairwise
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -36,7 +37,7 @@ def test_a_chunk_knows_the_headings_above_it():
 
 
 def test_a_chunk_lacks_what_only_costs_tokens():
-    page = "# Kiln\n\n- [Loading](#loading)\n\nSee [the cones](cones.md). ![A kiln](k.png)\n\n|  a  |\n|-------|\n"
+    page = "# Kiln\n\nSee [the cones](cones.md). ![A kiln](k.png)\n\n|  a  |\n|-------|\n"
     assert [chunk.text.split("\n") for chunk in chunks(page)] == [["See the cones. ", "| a |", "|---|", ""]]
 
 
@@ -56,3 +57,27 @@ def test_each_later_part_of_a_table_knows_its_header():
     first, *others = chunks("| Cone | Heat |\n|---|---|\n" + "".join(f"| {n} | hot |\n" for n in range(300)))
     assert first.opening == ""
     assert {part.opening for part in others} == {"| Cone | Heat |"}
+
+
+@pytest.mark.parametrize(
+    ("markdown", "kept"),
+    [
+        ("Call only these:\n\n- [Get](#get)\n- Put\n", "- Get\n- Put\n"),
+        ("Call `kilns[name](heat)` now.\n", "`kilns[name](heat)`"),
+        ("Call it:\n\n    kilns[name](heat)\n", "kilns[name](heat)"),
+        ("Levels:\n\n- error\n- warning\n", "- warning\n"),
+    ],
+)
+def test_text_that_looks_like_markup_is_kept(markdown, kept):
+    assert kept in chunks(markdown)[0].text
+
+
+@pytest.mark.parametrize("margin", ["", "   "])
+def test_a_table_straight_after_another_keeps_its_own_header(margin):
+    rows = ["| Bisque | Heat |", "|---|---|", "| a | b |", "", "| Glaze | Price |", "|---|---|", *["| c | d |"] * 300]
+    assert chunks("".join(f"{margin}{row}\n" for row in rows))[-1].opening == "| Glaze | Price |"
+
+
+@pytest.mark.parametrize("start", ["| cone " * 3000 + "|\n|---|\n", "`" * 20_000 + "\n"], ids=["header", "fence"])
+def test_a_huge_first_line_is_not_copied_into_every_part(start):
+    assert max(len(part.opening + part.closing) for part in chunks(start + "| a |\n" * 1000)) < 1000

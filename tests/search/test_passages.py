@@ -2,6 +2,7 @@
 
 import json
 import re
+from itertools import count
 
 import pytest
 from hypothesis import given, settings
@@ -202,3 +203,40 @@ def test_a_near_copy_is_quoted_only_for_a_word_that_it_adds():
     pages = {"a.md": f"# Firing\n\n{shared}Use stoneware.\n", "b.md": f"# Firing\n\n{shared}Use porcelain.\n"}
     assert len(excerpts(pages, "firing")) == 1
     assert len(excerpts(pages, "firing stoneware porcelain")) == 2
+
+
+@pytest.mark.parametrize("budget", [None, 1500])
+@pytest.mark.parametrize("query", ["empty everything", "row 250", "melts"])
+def test_code_that_is_cut_keeps_its_lead_in_and_its_warning(query, budget):
+    code = "".join(f"unload(row, {n})\n" for n in range(500))
+    page = (
+        f"# Kiln\n\n{FILLER}Empty everything so:\n\n```python\n{code}```\n\n**Warning**: the floor melts.\n\n{FILLER}"
+    )
+    excerpt = first_excerpt({"kiln.md": page}, query, maxChars=budget)
+    assert re.search(r"Empty everything so:\n.*unload\(row.*\n\*\*Warning\*\*: the floor melts", excerpt, re.DOTALL)
+    assert "code cut" in excerpt
+
+
+def test_nothing_is_quoted_twice_and_code_stays_fenced():
+    words = st.lists(st.sampled_from(["kiln", "limit", "12", "clay", "and", "so", "on"]), min_size=3, max_size=12)
+    shapes = ["{}.\n", "{}.\n\n" * 30, "## {}\n", "### {}\n", "> Warning: {}.\n", "| a |\n|---|\n" + "| {} |\n" * 40]
+    shapes += ["{}:\n\n```\n" + "{}\n" * length + "```\n" for length in (2, 150)]
+    numbers = count()
+
+    @settings(max_examples=40)
+    @given(
+        st.lists(st.tuples(st.sampled_from(shapes), words), min_size=4, max_size=12),
+        st.sampled_from(["kiln clay", "how many kiln"]),
+        st.none() | st.integers(800, 9000),
+    )
+    def check(blocks, query, budget):
+        texts = [shape.format(*(f"{' '.join(each)} n{next(numbers)}x" for _ in range(151))) for shape, each in blocks]
+        folder = write_folder({"a.md": "# Notes\n\nThe kiln has clay.\n\n" + "\n".join(texts)}, f"f{next(numbers)}")
+        found = Docshelf(folder).ok("search_docs", query=query, maxChars=budget).data["excerpts"]
+        assert 1 <= len(found) <= 5
+        # Each line of the page ends with a number of its own.
+        quoted = re.findall(r"n\d+x", "\n".join(each["excerpt"] for each in found))
+        assert len(quoted) == len(set(quoted))
+        assert all(each["excerpt"].count("```") % 2 == 0 for each in found)
+
+    check()

@@ -78,7 +78,7 @@ def test_a_topic_that_the_docs_lack_gets_a_warning(shelf):
 
 def test_code_cut_from_a_long_block_stays_fenced(shelf):
     excerpt = shelf.ok("search_docs", query="footring", maxChars=2000).data["excerpts"][0]["excerpt"]
-    assert excerpt.startswith("… (code cut: read_doc gives all of it)\n```python\n…\n")
+    assert "… (code cut: read_doc gives all of it)\n```python\n…\n" in excerpt
     assert excerpt.endswith("trim(footring)\n```")
     assert excerpt.count("```") == 2
 

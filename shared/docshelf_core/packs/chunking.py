@@ -1,6 +1,7 @@
 """Cutting a page into chunks: at its headings, then between the blocks that need not be quoted together."""
 
 from collections.abc import Collection, Iterator, Sequence
+from itertools import dropwhile
 from math import ceil
 
 from docshelf_core.formats.markdown.blocks import Block, blocks_of, grouped
@@ -26,8 +27,7 @@ def chunks_of(document: Document, repeated_lines: Collection[str] = ()) -> Itera
 
 
 def section_chunks(markdown: str, anchor: str, heading: str) -> list[Chunk]:
-    # An answer gives the page's title already.
-    blocks = [block for block in blocks_of(markdown) if not (block.kind == "heading" and block.text.startswith("# "))]
+    blocks = list(dropwhile(_is_title, blocks_of(markdown)))  # An answer gives the page's title already.
     if not blocks:
         return []
     text = "".join([f"{block.text}\n" for block in blocks])
@@ -43,6 +43,10 @@ def section_chunks(markdown: str, anchor: str, heading: str) -> list[Chunk]:
             chunks.append(part._replace(before=before, after=after))
         start = span.end
     return chunks
+
+
+def _is_title(block: Block) -> bool:
+    return block.kind == "heading" and block.text.startswith("# ")
 
 
 def _length(blocks: Sequence[Block]) -> int:
@@ -69,13 +73,13 @@ def _pieces(text: str, span: Span) -> Iterator[Span]:
     start = span.start
     while span.end - start > MOST_CHUNK_CHARS:
         left = span.end - start
-        end = _best_cut(text, start + _SHORTEST, start + left // ceil(left / CHUNK_CHARS))
+        end = best_cut(text, start + _SHORTEST, start + left // ceil(left / CHUNK_CHARS))
         yield Span(start, end)
         start = end
     yield Span(start, span.end)
 
 
-def _best_cut(text: str, earliest: int, latest: int) -> int:
+def best_cut(text: str, earliest: int, latest: int) -> int:
     """At a blank line, else between lines, sentences or words."""
     for separator in ("\n\n", "\n", ". ", " "):
         found = text.rfind(separator, earliest, latest)

@@ -5,6 +5,7 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from docshelf_core.errors import one_line
 from docshelf_core.formats.markdown.fences import opening_fence, split_at_fences
 
 # What lies at each end of a chunk.
@@ -12,6 +13,7 @@ EDGE = 0  # Its section ends there.
 LOOSE = 1  # Its section goes on, and may be cut there.
 TIED = 2  # What belongs together goes on, such as a block of code. A cut there is the last resort.
 
+_MOST_FRAME_CHARS = 400  # A header or a fence is copied into every part that needs it.
 _TABLE = re.compile(r"^(?P<header>\|.*)\n(?:\|.*\n)++", re.MULTILINE)
 
 
@@ -29,6 +31,10 @@ class Chunk(NamedTuple):
     @property
     def starts_in_code(self) -> bool:
         return bool(self.opening) and not self.opening.startswith("|")
+
+    @property
+    def cuts_code(self) -> bool:
+        return self.starts_in_code or bool(self.closing)
 
     def prose_and_code(self) -> tuple[str, str]:
         stretches = list(split_at_fences(self.text, opening_fence(self.opening)))
@@ -66,11 +72,12 @@ class Cutter:
         for stretch in split_at_fences(whole.text, opening_fence(whole.opening)):
             fence, start = stretch.fence, stretch.start
             if fence:
-                self._frames.append(_Frame(start, stretch.end, fence.marks + fence.info[:200], fence.marks))
+                marks = fence.marks[:_MOST_FRAME_CHARS]
+                self._frames.append(_Frame(start, stretch.end, (marks + fence.info)[:_MOST_FRAME_CHARS], marks))
                 continue
             for table in _TABLE.finditer(stretch.text):
                 began_earlier = whole.opening and start + table.start() == 0
-                header = whole.opening if began_earlier else table["header"]
+                header = whole.opening if began_earlier else one_line(table["header"], _MOST_FRAME_CHARS)
                 self._frames.append(_Frame(start + table.start(), start + table.end(), header, ""))
 
     def part(self, start: int, end: int) -> Chunk:

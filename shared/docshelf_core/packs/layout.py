@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 # Raise it with any change to what a build makes of the same input: older packs are then built again.
-PACK_FORMAT = 6
+PACK_FORMAT = 7
 PACK_PREFIX = "pack-"
 
 DATABASE = "pages.sqlite"

@@ -71,10 +71,10 @@ def _order(candidate: Candidate) -> float:
 
 
 def _of_page(hit: Hit, query: Query, count: int) -> list[Candidate]:
-    opening = hit.number << PAGE_SHIFT
+    first_id = hit.number << PAGE_SHIFT
     best = max(hit.chunks.values(), default=0)
     if not best:
-        return [Candidate(hit, opening, hit.score * WEAKEST**FIT_POWER)]
+        return [Candidate(hit, first_id, hit.score * WEAKEST**FIT_POWER)]
     ids = sorted(hit.chunks, key=hit.chunks.__getitem__, reverse=True)[:count]
     fits = {chunk_id: hit.chunks[chunk_id] / best for chunk_id in ids}
     place_power = 0.0
@@ -82,9 +82,9 @@ def _of_page(hit: Hit, query: Query, count: int) -> list[Candidate]:
     if not hit.indexed.pack.symbols:
         place_power = PLACE_POWER
         if query.asks_what:  # A page starts by saying what its subject is.
-            fits[opening] = 1
+            fits[first_id] = 1
     return [
-        Candidate(hit, chunk_id, hit.score * fit**FIT_POWER / (chunk_id - opening + 1) ** place_power)
+        Candidate(hit, chunk_id, hit.score * fit**FIT_POWER / (chunk_id - first_id + 1) ** place_power)
         for chunk_id, fit in fits.items()
         if fit >= WEAKEST
     ]

@@ -1,17 +1,22 @@
-"""Choosing how much to quote around a chunk, and marking each cut."""
+"""Choosing how much to quote around a chunk."""
 
-from collections.abc import Callable, Sequence
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
 from itertools import accumulate
 
-from docshelf_core.packs.chunks import EDGE, TIED, Chunk, Cutter
+from docshelf_core.formats.markdown.blocks import starts_with_remark
+from docshelf_core.formats.markdown.document import Span
+from docshelf_core.formats.markdown.fences import opening_fence, split_at_fences
+from docshelf_core.packs.chunking import best_cut
+from docshelf_core.packs.chunks import EDGE, TIED, Chunk, joined
 from docshelf_core.search.coverage import Fragments, folded, weight_in
+from docshelf_core.search.pieces import ChunkReader, Piece
 
-GAP = "…"
-CUT_CODE = "… (code cut: read_doc gives all of it)"
 _SHORTEST_CUT = 30
 _LEAST_ROOM = 300  # Few chunks are shorter, so with less room a neighbour is not worth reading.
-
-ChunkReader = Callable[[int], Chunk]  # Gives a page's chunks by id.
+_AFTER_SHARE = 0.6  # Of the room, for the lines after the best one.
+_BESIDE_CHARS = 400  # The most that is quoted of the lead-in of cut code, and of its warning.
+_FARTHEST = 100_000  # They are not looked for around a longer block.
 
 
 def whole_run(read: ChunkReader, chunk_id: int, most: int) -> range | None:
@@ -47,47 +52,89 @@ def _length_of(read: ChunkReader, ids: range) -> int:
     return sum([len(read(chunk_id).text) for chunk_id in ids])
 
 
-def marked(parts: Sequence[Chunk]) -> str:
-    """Parts of one section, in order, with a mark wherever text is left out. Code stays fenced."""
-    lines: list[str] = []
-    for part in parts:
-        if lines and lines[-1] == GAP:
-            lines.pop()
-        if part.starts_in_code:
-            lines += [CUT_CODE, part.opening, GAP]
-        elif part.opening and part.opening not in lines:
-            lines += [part.opening, GAP]
-        elif part.before != EDGE:
-            lines.append(GAP)
-        lines.append(part.text.strip("\n"))
-        if part.closing:
-            lines += [GAP, part.closing, CUT_CODE]
-        elif part.after != EDGE:
-            lines.append(GAP)
-    return "\n".join(lines)
+def narrowed(read: ChunkReader, chunk_id: int, fragments: Fragments, size: int) -> list[Piece]:
+    """What fits around the line of a chunk that holds the most of the query. Without fragments, its first lines.
+
+    Code that is cut keeps its lead-in and its warning.
+    """
+    ids = whole_run(read, chunk_id, _FARTHEST) or range(chunk_id, chunk_id + 1)
+    run = joined(list(map(read, ids)))
+    place = _length_of(read, range(ids.start, chunk_id)) + _best_place(read(chunk_id).text, fragments)
+    window = _window(run.text, place, fragments, size)
+    beside = _beside_code(run, window, min(_BESIDE_CHARS, size // 3))
+    if any(span.start < window.start or span.end > window.end for span in beside):
+        window = _window(run.text, place, fragments, size - sum([span.end - span.start for span in beside]))
+    return [piece for span in (window, *beside) for piece in _pieces_at(read, ids, span)]
 
 
-def narrowed(chunk: Chunk, fragments: Fragments, size: int) -> Chunk:
-    """The lines that fit around the one that holds the most of the query. Without fragments, the first lines."""
-    lengths = [len(line) + 1 for line in chunk.text.removesuffix("\n").split("\n")]
-    texts = folded(chunk.text).split("\n")[: len(lengths)]
-    # A heading often matches best, but says nothing by itself.
-    worth = [-1 if text.startswith("##") else weight_in(text, fragments) for text in texts]
-    lines = _around(worth.index(max(worth)), lengths, size)
+def _best_place(text: str, fragments: Fragments) -> int:
+    """The offset of the line that matches best. A heading often would, but says nothing by itself."""
+    lines = text.removesuffix("\n").split("\n")
+    worth = [-1 if line.startswith("##") else weight_in(folded(line), fragments) for line in lines]
+    return sum([len(line) + 1 for line in lines[: worth.index(max(worth))]])
+
+
+def _window(text: str, place: int, fragments: Fragments, size: int) -> Span:
+    """Whole lines around an offset, or part of its line if that is too long."""
+    lengths = [len(line) + 1 for line in text.removesuffix("\n").split("\n")]
     starts = [0, *accumulate(lengths)]
+    lines = _around(bisect_right(starts, place) - 1, lengths, size)
     start, end = starts[lines.start], starts[lines.stop]
     size = max(size, _SHORTEST_CUT)
     if end - start > size:
-        start += _place_in_line(chunk.text[start:end], fragments, size)
+        start += _place_in_line(text[start:end], fragments, size)
         end = start + size
-    return Cutter(chunk).part(start, end)
+    return Span(start, end)
+
+
+def _beside_code(run: Chunk, window: Span, size: int) -> list[Span]:
+    """For the first block of code in a window: the end of the prose before it, and the start of a remark after it."""
+    stretches = list(split_at_fences(run.text, opening_fence(run.opening)))
+    blocks = [each for each in stretches if each.fence and window.start < each.end and each.start < window.end]
+    if not blocks:
+        return []
+    code, spans = blocks[0], []
+    for prose in [each for each in stretches if not each.fence]:
+        if prose.end == code.start:
+            spans.append(Span(prose.start + _start_of_ending(prose.text, size), prose.end))
+        elif prose.start == code.end and starts_with_remark(prose.text):
+            spans.append(Span(prose.start, prose.start + _end_of_opening(prose.text, size)))
+    return spans
+
+
+def _start_of_ending(text: str, size: int) -> int:
+    """Where the last whole lines that fit begin, or else the last sentences or words."""
+    earliest = len(text) - size
+    if earliest <= 0:
+        return 0
+    for separator in ("\n", ". ", " "):
+        found = text.find(separator, earliest - 1, len(text) - 1)
+        if found >= 0:
+            return found + len(separator)
+    return earliest
+
+
+def _end_of_opening(text: str, size: int) -> int:
+    """Where the first whole lines that fit end, or else the first sentences or words. A label alone is too little."""
+    return len(text) if len(text) <= size else best_cut(text, size // 4, size)
+
+
+def _pieces_at(read: ChunkReader, ids: range, span: Span) -> Iterator[Piece]:
+    """The span is one of these chunks' joined text."""
+    offset = 0
+    for chunk_id in ids:
+        length = len(read(chunk_id).text)
+        start, end = max(0, span.start - offset), min(length, span.end - offset)
+        if start < end:
+            yield Piece(chunk_id, start, end)
+        offset += length
 
 
 def _around(position: int, lengths: Sequence[int], size: int) -> range:
     """A run of lines that fits: a little before the one at `position`, and mostly after it, where it is explained."""
     start, end = position, position + 1
     room = size - lengths[position]
-    while start and room - lengths[start - 1] >= size * 0.6:
+    while start and room - lengths[start - 1] >= size * _AFTER_SHARE:
         start -= 1
         room -= lengths[start]
     while end < len(lengths) and lengths[end] <= room:

@@ -9,10 +9,10 @@ from collections.abc import Iterator, Sequence
 from operator import attrgetter
 from typing import NamedTuple
 
-from docshelf_core.packs.chunks import Chunk, Cutter
 from docshelf_core.search.candidates import Candidate
 from docshelf_core.search.coverage import Fragments, folded, weight_in
 from docshelf_core.search.hits import Hit
+from docshelf_core.search.pieces import Piece
 
 # A whole sentence, paragraph or row of a table. Few lines of code end like one.
 _STATEMENT = re.compile(r"^[^#\n].{25,}[.|] *$", re.MULTILINE)
@@ -34,12 +34,13 @@ class Line(NamedTuple):
 
     worth: float
     hit: Hit
-    chunk: Chunk
+    chunk_id: int
     start: int  # In the chunk.
     text: str
 
-    def as_chunk(self) -> Chunk:
-        return Cutter(self.chunk).part(self.start, self.start + len(self.text) + 1)
+    @property
+    def piece(self) -> Piece:
+        return Piece(self.chunk_id, self.start, self.start + len(self.text) + 1)
 
 
 def best_lines(candidates: Sequence[Candidate], fragments: Fragments, best_score: float) -> list[Line]:
@@ -49,7 +50,7 @@ def best_lines(candidates: Sequence[Candidate], fragments: Fragments, best_score
         chunk = candidate.hit.chunk(candidate.chunk_id)
         places = [(found.start(), found[0]) for found in _STATEMENT.finditer(chunk.text)]
         if places:
-            line = max(_weighed(candidate.hit, chunk, places, fragments), key=attrgetter("worth"))
+            line = max(_weighed(candidate.hit, candidate.chunk_id, places, fragments), key=attrgetter("worth"))
             lines.append(line._replace(worth=line.worth * candidate.score / (best_score or 1)))
     return _best_first(lines)
 
@@ -76,8 +77,8 @@ def _best_first(lines: list[Line]) -> list[Line]:
 
 def _amounts_of(hit: Hit, fragments: Fragments) -> Iterator[Line]:
     ids = sorted(hit.chunks, key=hit.chunks.__getitem__, reverse=True)[:_CHUNKS_A_PAGE]
-    for chunk in map(hit.chunk, ids):
-        for line in _weighed(hit, chunk, list(_lines_with_numbers(chunk.text)), fragments):
+    for chunk_id in ids:
+        for line in _weighed(hit, chunk_id, list(_lines_with_numbers(hit.chunk(chunk_id).text)), fragments):
             yield line._replace(worth=_BOUND_WORTH * line.worth) if _BOUND.search(line.text.lower()) else line
 
 
@@ -90,11 +91,11 @@ def _lines_with_numbers(text: str) -> Iterator[tuple[int, str]]:
         yield start, line
 
 
-def _weighed(hit: Hit, chunk: Chunk, places: list[tuple[int, str]], fragments: Fragments) -> Iterator[Line]:
+def _weighed(hit: Hit, chunk_id: int, places: list[tuple[int, str]], fragments: Fragments) -> Iterator[Line]:
     """Each line is given with its offset."""
-    above = folded(f"{hit.info.title} {chunk.heading}")
+    above = folded(f"{hit.info.title} {hit.chunk(chunk_id).heading}")
     total, from_above = sum(fragments.values()) or 1, _ABOVE_WORTH * weight_in(above, fragments)
     to_gain = {each: weight * (1 - _ABOVE_WORTH if each in above else 1) for each, weight in fragments.items()}
     for start, text in places:
         share = (from_above + weight_in(folded(text), to_gain)) / total
-        yield Line(share * min(1, _USUAL_CHARS / len(text)) ** _LENGTH_POWER, hit, chunk, start, text)
+        yield Line(share * min(1, _USUAL_CHARS / len(text)) ** _LENGTH_POWER, hit, chunk_id, start, text)

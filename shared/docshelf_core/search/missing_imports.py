@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol, runtime_checkable
 
 from docshelf_core.formats.markdown.blocks import blocks_of
 from docshelf_core.packs.store import IndexedSource
-from docshelf_core.search.passages import Passage
+from docshelf_core.search.quotes import Passage
 
 _UNLISTED_KINDS = ("compiled module", "value")  # What these hold cannot be read from the package.
 _IMPORT = re.compile(r"\bimport\b|\brequire\(")

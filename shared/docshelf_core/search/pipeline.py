@@ -10,7 +10,8 @@ from docshelf_core.search.coverage import coverage, folded, share_in
 from docshelf_core.search.hits import Hit
 from docshelf_core.search.long_queries import bounded
 from docshelf_core.search.missing_imports import MissingImports, importing_code, missing_imports
-from docshelf_core.search.passages import Passage, Room, quote
+from docshelf_core.search.passages import quote
+from docshelf_core.search.quotes import Passage, Room
 from docshelf_core.search.ranking import Ranking, rank
 from docshelf_core.search.routing import Route, route, sources_to_open
 from docshelf_core.search.semantic import SemanticSearch

@@ -16,8 +16,13 @@ _SENTENCE_CHARS = 15
 _LEAD_IN_CHARS = 300
 _WARNING_CHARS = 600
 _PARAGRAPH = re.compile(r"^[ \t]*+(?:[#|].*|\S.*(?:\n(?![ \t]*+(?:[#|]|[-*+] |\d{1,9}[.)] |$)).*)*+)", re.MULTILINE)
-_LINK = re.compile(r"!\[\[?[^\[\]\n]*\]\]?\([^()\n]*\)|\[([^\[\]\n]*)\]\([^()\s]*(?: \"[^\"\n]*\")?\)")
-_CONTENTS_ITEM = re.compile(r"\s*+(?:[-*+]|\d{1,9}[.)]) ++\[[^\[\]\n]*+\]\(#[^()\s]*+\)")
+# Inline code is matched so that it is kept. Brackets straight after a name are an index, as in `table[key](value)`.
+_LINK = re.compile(
+    r"(?P<code>`[^`\n]*`)"
+    r"|!\[\[?[^\[\]\n]*\]\]?\([^()\n]*\)"
+    r"|(?<![A-Za-z0-9])\[(?P<label>[^\[\]\n]*)\]\([^()\s]*(?: \"[^\"\n]*\")?\)"
+)
+_RULE_UNDER_HEADER = re.compile(r"\n[ \t]*+\|[ :]*+-[-|: \t]*+$", re.MULTILINE)
 _PADDING = re.compile(r"(?<= ) +|(?<=---)-+")
 _DECORATION = re.compile(r"\s*+(?:</?[A-Za-z]\w*/?>|[-*_:>]+|\{% ?end\w+ ?%\})?\s*")
 _REMARK = re.compile(
@@ -56,17 +61,21 @@ def _code(code: str, fence: Fence) -> str:
 
 def _prose_blocks(prose: str) -> Iterator[Block]:
     label: Block | None = None  # A remark's label, such as "Warning", when its text is the next paragraph.
+    is_row = False
     for paragraph in _PARAGRAPH.finditer(prose):
         text = paragraph[0].rstrip()
         if "](" in text:
-            if _CONTENTS_ITEM.fullmatch(text):
-                continue  # A page's own table of contents only repeats its headings.
-            text = _LINK.sub(r"\1", text)
-        if text.startswith("#"):
+            text = _LINK.sub(r"\g<code>\g<label>", text)
+        follows_row, is_row = is_row, text.lstrip().startswith("|")
+        if label and (is_row or text.startswith("#")):
+            yield label
             label = None
+        if text.startswith("#"):
             yield Block("heading", text)
-        elif text.startswith("|"):
-            yield Block("row", _PADDING.sub("", text))
+        elif is_row:
+            # Without a blank line, two tables would read as one.
+            starts_another = follows_row and _RULE_UNDER_HEADER.match(prose, paragraph.end())
+            yield Block("row", ("\n" if starts_another else "") + _PADDING.sub("", text.lstrip()))
         elif label:
             yield label._replace(text=f"{label.text}\n{text}")
             label = None
@@ -78,6 +87,13 @@ def _prose_blocks(prose: str) -> Iterator[Block]:
                 label = block
         elif not _DECORATION.fullmatch(text):
             yield Block("text", text)
+    if label:
+        yield label
+
+
+def starts_with_remark(text: str) -> bool:
+    """Whether it starts with a warning or a note."""
+    return bool(_REMARK.match(text.partition("\n")[0]))
 
 
 def grouped(blocks: Sequence[Block]) -> list[list[Block]]:
