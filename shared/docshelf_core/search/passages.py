@@ -8,7 +8,7 @@ from docshelf_core.search.coverage import Fragments, folded, weight_in
 from docshelf_core.search.cutting import narrowed, whole_run, widened
 from docshelf_core.search.hits import Hit
 from docshelf_core.search.lines import Line, amount_lines, best_lines
-from docshelf_core.search.pieces import ChunkReader, Piece, parts_of, whole_chunks
+from docshelf_core.search.pieces import ChunkReader, parts_of, whole_chunks
 from docshelf_core.search.quotes import Passage, Quotes, Room
 from docshelf_core.search.ranking import Ranking
 
@@ -63,7 +63,7 @@ class _Quoter:
     def add_sections(self, waiting: Candidates, least: float, count: int, spare: int = 0) -> None:
         """Take candidates that score at least this out of the queue, until there are so many passages.
 
-        They leave `spare` characters of the room.
+        They leave `spare` characters of the room. The first that is too long ends it, and stays in the queue.
         """
         quotes = self.quotes
         while len(quotes.passages) < count and not self.is_full(spare):
@@ -72,8 +72,9 @@ class _Quoter:
             if not candidates:
                 return
             candidate = self._most_useful(candidates)
+            if not self._add_chunk(candidate.hit, candidate.chunk_id, quotes.left - spare):
+                return
             waiting.remove(candidate)
-            self._add_chunk(candidate.hit, candidate.chunk_id, quotes.left - spare)
 
     def add_lines(self, lines: list[Line]) -> None:
         """Quote the first few that fit, and that no passage has yet."""
@@ -82,8 +83,9 @@ class _Quoter:
             if added == _MOST_LINES or len(quotes.passages) >= self._room.passages:
                 return
             pieces, read = [line.piece], line.hit.chunk
-            is_wanted = len(line.text) < quotes.left and line.text not in quotes.lines and not _cuts_code(read, pieces)
-            if is_wanted and not quotes.add(line.hit, read, pieces, quotes.left):
+            if len(line.text) >= quotes.left or line.text in quotes.lines or parts_of(read, pieces)[0].cuts_code:
+                continue
+            if not quotes.add(line.hit, read, pieces, quotes.left):
                 added += 1
 
     def add_entry(self, hit: Hit) -> None:
@@ -93,7 +95,7 @@ class _Quoter:
             return
         read = [*chunks, Chunk()].__getitem__
         if not self._add_whole(hit, read, 0, self.quotes.left):
-            self._add_narrowed(hit, read, 0, {}, self.quotes.left, may_cut_code=True)
+            self._add_narrowed(hit, read, 0, {}, self.quotes.left)
 
     def _most_useful(self, candidates: list[Candidate]) -> Candidate:
         """The best, unless another has words of the query that few passages have. A question can have several parts."""
@@ -108,16 +110,16 @@ class _Quoter:
         characters = self._room.characters
         return max(_SMALLEST_SHARE, int(usual * characters)), max(_SMALLEST_SHARE, int(most * characters))
 
-    def _add_chunk(self, hit: Hit, chunk_id: int, room: int) -> None:
-        """Quote a chunk with what belongs to it if that fits, or else what fits of the chunk."""
+    def _add_chunk(self, hit: Hit, chunk_id: int, room: int) -> bool:
+        """Quote a chunk with what belongs to it. Returns False if it is left out for its size."""
         chunk = hit.chunk(chunk_id)
         if not self.quotes.is_new(chunk) or self._add_whole(hit, hit.chunk, chunk_id, room):
-            return
-        # Part of a long block of code is worth its room only for a word of the query that nothing quoted has.
-        may_cut_code = not self.quotes.passages or weight_in(hit.folded_text(chunk_id), self.quotes.unseen) > 0
-        if may_cut_code or not chunk.cuts_code:
-            fragments = _placing_fragments(self._fragments, hit, chunk)
-            self._add_narrowed(hit, hit.chunk, chunk_id, fragments, room, may_cut_code=may_cut_code)
+            return True
+        # After the first passage, part of a chunk is worth its room only for a word of the query that none has.
+        if self.quotes.passages and not weight_in(hit.folded_text(chunk_id), self.quotes.unseen):
+            return False
+        self._add_narrowed(hit, hit.chunk, chunk_id, _placing_fragments(self._fragments, hit, chunk), room)
+        return True
 
     def _add_whole(self, hit: Hit, read: ChunkReader, chunk_id: int, room: int) -> bool:
         """Returns whether the chunk fits with all that is tied to it."""
@@ -130,15 +132,11 @@ class _Quoter:
                 return True
         return False
 
-    def _add_narrowed(
-        self, hit: Hit, read: ChunkReader, chunk_id: int, fragments: Fragments, room: int, *, may_cut_code: bool
-    ) -> None:
+    def _add_narrowed(self, hit: Hit, read: ChunkReader, chunk_id: int, fragments: Fragments, room: int) -> None:
         size = min(room, max(self._sizes()[0], len(read(chunk_id).text)))
         smallest = _SMALLEST_PASSAGE if self.quotes.passages else _SMALLEST_FIRST_PASSAGE
         while size >= smallest:
             pieces = narrowed(read, chunk_id, fragments, size)
-            if not may_cut_code and _cuts_code(read, pieces):
-                return
             lacking = self.quotes.add(hit, read, pieces, room)  # Its address and its marks take room too.
             if not lacking or size == smallest:
                 return
@@ -154,10 +152,6 @@ class _Quoter:
                 more = whole_run(read, ids.stop, size - len(chunk.text))
                 return range(ids.start, more.stop) if more else ids
         return widened(read, ids, size)
-
-
-def _cuts_code(read: ChunkReader, pieces: list[Piece]) -> bool:
-    return any(part.cuts_code for part in parts_of(read, pieces))
 
 
 def _placing_fragments(fragments: Fragments, hit: Hit, chunk: Chunk) -> Fragments:
