@@ -181,14 +181,14 @@ def long_pages_about_glaze():
 
 
 def test_a_section_that_there_is_no_room_for_gives_its_best_line():
-    found = excerpts(long_pages_about_glaze(), "crawling glaze")
+    found = excerpts(long_pages_about_glaze(), "How is crawling glaze cured?")
     assert len(found) == 5
     assert found[0].startswith("On day 0") and "…" not in found[0]
     assert any(re.fullmatch(r"…\nCrawling glaze is cured by recipe\d\.", each) for each in found)
 
 
 def test_sections_and_lines_together_keep_to_the_limit():
-    assert len(excerpts(long_pages_about_glaze(), "crawling glaze", limit=2)) == 2
+    assert len(excerpts(long_pages_about_glaze(), "How is crawling glaze cured?", limit=2)) == 2
 
 
 def test_distant_parts_of_one_section_are_one_passage():

@@ -70,7 +70,8 @@ def narrowed(read: ChunkReader, chunk_id: int, fragments: Fragments, size: int) 
 def _best_place(text: str, fragments: Fragments) -> int:
     """The offset of the line that matches best. A heading often would, but says nothing by itself."""
     lines = text.removesuffix("\n").split("\n")
-    worth = [-1 if line.startswith("##") else weight_in(folded(line), fragments) for line in lines]
+    folded_lines = folded(text).split("\n")[: len(lines)]
+    worth = [-1 if line.startswith("##") else weight_in(line, fragments) for line in folded_lines]
     return sum([len(line) + 1 for line in lines[: worth.index(max(worth))]])
 
 

@@ -19,7 +19,7 @@ IRRELEVANT = 0.65  # A chunk under this share of the best score is not worth its
 LINES_CHARS = 900  # Later sections leave this much room for single lines.
 LINE_CHUNKS = 8  # Those are taken from so many of the chunks that are next in the queue.
 LITTLE_QUOTED = 0.3  # The most that a chunk gains for having words of the query that are little quoted.
-_LOOK_AHEAD = 6
+_LOOK_AHEAD = 3
 _MOST_LINES = 4
 _SMALLEST_SHARE = 700  # In a small room, one useful passage is better than several scraps.
 _SMALLEST_PASSAGE, _SMALLEST_FIRST_PASSAGE = 250, 40
@@ -38,13 +38,13 @@ def quote(ranking: Ranking, hits: list[Hit], room: Room) -> list[Passage]:
     best = waiting.first(1)
     least = IRRELEVANT * best[0].score if best and not room.is_ample else 0
     quoter.add_sections(waiting, least, 1)
-    if best and room.passages > 1:
-        if ranking.query.asks_for_amount:
-            quoter.add_lines(amount_lines(hits, ranking.fragments))
+    if ranking.query.asks_for_amount and not quoter.is_full():
+        quoter.add_lines(amount_lines(hits, ranking.fragments))
+    if best and ranking.query.is_sentence:  # Keywords ask for a section, and are seldom answered by one line.
         quoter.add_sections(waiting, least, room.passages, spare=LINES_CHARS)
         if not quoter.is_full():
             quoter.add_lines(best_lines(waiting.first(LINE_CHUNKS, least), ranking.fragments, best[0].score))
-            quoter.add_sections(waiting, least, room.passages)  # In any room that the lines did not need.
+    quoter.add_sections(waiting, least, room.passages)  # In any room that the lines did not need.
     places = {hit: place for place, hit in enumerate(hits)}
     return sorted(quoter.quotes.passages, key=lambda passage: places[passage.hit])
 
@@ -63,7 +63,7 @@ class _Quoter:
     def add_sections(self, waiting: Candidates, least: float, count: int, spare: int = 0) -> None:
         """Take candidates that score at least this out of the queue, until there are so many passages.
 
-        They leave `spare` characters of the room. The first that is too long ends it, and stays in the queue.
+        They leave `spare` characters of the room. The first that does not fit ends it, and stays in the queue.
         """
         quotes = self.quotes
         while len(quotes.passages) < count and not self.is_full(spare):
@@ -72,7 +72,10 @@ class _Quoter:
             if not candidates:
                 return
             candidate = self._most_useful(candidates)
-            if not self._add_chunk(candidate.hit, candidate.chunk_id, quotes.left - spare):
+            hit, chunk_id = candidate.hit, candidate.chunk_id
+            is_added = self._add_chunk(hit, chunk_id, quotes.left - spare)
+            # A long block of code may fit in no room, so it does not show that the room is used up.
+            if not is_added and not hit.chunk(chunk_id).cuts_code:
                 return
             waiting.remove(candidate)
 

@@ -21,6 +21,7 @@ PAIR_WEIGHT = 0.15  # Of two neighbouring words in their order.
 QUOTE_WEIGHT = 1.5  # Of several words exactly as a page has them, as when an error message is pasted.
 _QUOTE_WORDS = range(4, 40)
 _MOST_QUOTES = 5
+_SENTENCE_WORDS = 4
 _REQUEST = re.compile(r"(?i)^(?:please )?(?:(?:show|tell|give) me|find (?:the )?(?:docs|documentation) \w+) (?=\w)")
 _CLAUSE_END = re.compile(r"""[\n"`()]|: |(?<!\w)'|'(?!\w)""")
 _ASKS_FOR_AMOUNT = re.compile(
@@ -51,6 +52,10 @@ class Query:
         """What the model can read: not a lone identifier, and not wholly in another script."""
         is_identifier = len(self.text.split()) == 1 and any(word.is_code for word in self.words)
         return not is_identifier and any(word.spelling.isascii() for word in self.words)
+
+    @property
+    def is_sentence(self) -> bool:
+        return len(self.text.split()) >= _SENTENCE_WORDS
 
     @cached_property
     def is_about_change(self) -> bool:

@@ -20,7 +20,6 @@ from docshelf_core.search.word_index import Scored, WordIndex
 CHUNK_SHARE = 0.5  # Of a page's score by words. The rest is that of its whole text.
 LITTLE, MOST = 0.5, 0.8  # Shares of a query's weight that its best chunk may hold.
 DECISIVE = 0.85  # The words have chosen a page when the runner-up scores under this share of the best.
-SENTENCE = 4  # In words.
 UNKNOWN = 0.35  # A query with this share of its weight in names that no page has is about something else.
 MODEL_SHARES = (0.4, 0.75)  # The less of the query the best chunk holds, the nearer the model's share is to the second.
 WIDE_MODEL_SHARES = (0.5, 0.8)  # Among many sources, words more often match by chance.
@@ -166,7 +165,7 @@ def _in_doubt(query: Query, covered: float, leaders: list[Hit]) -> bool:
     """The best chunk lacks much of the query; or several pages match alike, and it lacks some or is a sentence."""
     scores = [hit.score * weight_of_kind(hit, query, ()) for hit in leaders if not _is_copy(hit, leaders[0])]
     is_close = len(scores) > 1 and max(scores[1:]) > DECISIVE * scores[0]
-    is_loose = covered < MOST or len(query.text.split()) >= SENTENCE
+    is_loose = covered < MOST or query.is_sentence
     # In an API reference, some bare signature often has most of the words by chance.
     is_reference = bool(leaders and leaders[0].indexed.pack.symbols)
     return query.is_english_prose and (covered < (MOST if is_reference else LITTLE) or (is_close and is_loose))
