@@ -63,9 +63,15 @@ class Stack:
             for source in self.sources:
                 built = builder.invoke({"Records": [{"body": json.dumps({"version": 1, "source": source.id})}]})
                 assert built.get(source.id, "").endswith(" pages"), built
-            while orders := self.cloud.take_orders():  # The builder queues the chunk vectors for itself.
-                for order in orders:
-                    assert "errorType" not in builder.invoke(order), builder.log
+            self._fill_orders(builder)  # The builder queues the chunk vectors for itself.
+            with self.start("WarmUpFunction") as warm_up:
+                warm_up.invoke(WARM)  # It orders the merged pack.
+            self._fill_orders(builder)
+
+    def _fill_orders(self, builder):
+        while orders := self.cloud.take_orders():
+            for order in orders:
+                assert "errorType" not in builder.invoke(order), builder.log
 
     def cold(self, function, tool, arguments, token=None, **variables):
         """The emulator starts the runtime at the first event, so both figures include the start."""
