@@ -98,8 +98,10 @@ def _chunked(text):
     chunks = list(chunks_of(document))
     assert all(0 < len(chunk.text) <= MOST_CHUNK_CHARS for chunk in chunks)
     is_link_list(Page(_PAGE, document))
+    if not chunks:
+        return ""
     read = chunks.__getitem__
-    return chunks and marked(parts_of(read, narrowed(read, len(chunks) // 2, {}, 200)))
+    return marked(parts_of(read, narrowed(read, len(chunks) // 2, {}, 200)))
 
 
 class _OnePage:

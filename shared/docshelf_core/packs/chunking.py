@@ -36,10 +36,10 @@ def section_chunks(markdown: str, anchor: str, heading: str) -> list[Chunk]:
     cutter, chunks, start = Cutter(Chunk(anchor, heading, text)), [], 0
     for run in _runs(grouped(blocks)):
         span = Span(start, start + _length(run))
-        for piece in _pieces(text, span):
-            part = cutter.part(*piece)
-            before = TIED if piece.start > span.start else part.before
-            after = TIED if piece.end < span.end else part.after
+        for own in _chunk_spans(text, span):
+            part = cutter.part(*own)
+            before = TIED if own.start > span.start else part.before
+            after = TIED if own.end < span.end else part.after
             chunks.append(part._replace(before=before, after=after))
         start = span.end
     return chunks
@@ -68,8 +68,8 @@ def _runs(groups: list[list[Block]]) -> Iterator[list[Block]]:
     yield run
 
 
-def _pieces(text: str, span: Span) -> Iterator[Span]:
-    """A long run in pieces of about equal size."""
+def _chunk_spans(text: str, span: Span) -> Iterator[Span]:
+    """A long run in spans of about equal size."""
     start = span.start
     while span.end - start > MOST_CHUNK_CHARS:
         left = span.end - start

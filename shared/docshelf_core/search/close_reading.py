@@ -42,6 +42,7 @@ def read_closely(hits: list[Hit], query: Query, fragments: Fragments) -> None:
 
 def _weight(hit: Hit, query: Query, fragments: Fragments, pairs: set[str]) -> float:
     info, text = hit.info, hit.folded_text(hit.best_chunk)
+    # A page with no text must not pass one that answers on the strength of its title.
     gain = TITLE * coverage(f"{info.title} {info.section}", fragments) if text else 0
     gain += PAIRS * sum([pair in text for pair in pairs]) / max(len(pairs), _FEWEST_PAIRS)
     fits = sorted(hit.chunks.values(), reverse=True) or [0]

@@ -10,7 +10,7 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from docshelf_core.search.candidates import Candidate
-from docshelf_core.search.coverage import Fragments, folded, weight_in
+from docshelf_core.search.coverage import Fragments, folded
 from docshelf_core.search.hits import Hit
 from docshelf_core.search.pieces import Piece
 
@@ -94,8 +94,17 @@ def _lines_with_numbers(text: str) -> Iterator[tuple[int, str]]:
 def _weighed(hit: Hit, chunk_id: int, places: list[tuple[int, str]], fragments: Fragments) -> Iterator[Line]:
     """Each line is given with its offset."""
     above = folded(f"{hit.info.title} {hit.chunk(chunk_id).heading}")
-    total, from_above = sum(fragments.values()) or 1, _ABOVE_WORTH * weight_in(above, fragments)
-    to_gain = {each: weight * (1 - _ABOVE_WORTH if each in above else 1) for each, weight in fragments.items()}
+    total = sum(fragments.values()) or 1
     for start, text in places:
-        share = (from_above + weight_in(folded(text), to_gain)) / total
+        share = _weight_with_headings(folded(text), above, fragments) / total
         yield Line(share * min(1, _USUAL_CHARS / len(text)) ** _LENGTH_POWER, hit, chunk_id, start, text)
+
+
+def _weight_with_headings(line: str, above: str, fragments: Fragments) -> float:
+    found = 0.0
+    for fragment, weight in fragments.items():
+        if fragment in line:
+            found += weight
+        elif fragment in above:
+            found += _ABOVE_WORTH * weight
+    return found

@@ -88,7 +88,8 @@ class _Quoter:
             pieces, read = [line.piece], line.hit.chunk
             if len(line.text) >= quotes.left or line.text in quotes.lines or parts_of(read, pieces)[0].cuts_code:
                 continue
-            if not quotes.add(line.hit, read, pieces, quotes.left):
+            lacking = quotes.add(line.hit, read, pieces, quotes.left)
+            if not lacking:
                 added += 1
 
     def add_entry(self, hit: Hit) -> None:
@@ -96,7 +97,10 @@ class _Quoter:
         chunks = _entry_chunks(hit, self._sizes()[1])
         if all(self.quotes.lines.issuperset(chunk.text.splitlines()) for chunk in chunks):
             return
-        read = [*chunks, Chunk()].__getitem__
+
+        def read(position: int) -> Chunk:
+            return chunks[position] if position < len(chunks) else Chunk()
+
         if not self._add_whole(hit, read, 0, self.quotes.left):
             self._add_narrowed(hit, read, 0, {}, self.quotes.left)
 
@@ -130,10 +134,11 @@ class _Quoter:
         ids = whole_run(read, chunk_id, min(most, room))
         if ids is None:
             return False
-        for attempt in dict.fromkeys([self._with_surroundings(read, ids, min(usual, room)), ids]):
-            if not self.quotes.add(hit, read, whole_chunks(read, attempt), room):
-                return True
-        return False
+        wider = self._with_surroundings(read, ids, min(usual, room))
+        lacking = self.quotes.add(hit, read, whole_chunks(read, wider), room)
+        if lacking and wider != ids:
+            lacking = self.quotes.add(hit, read, whole_chunks(read, ids), room)
+        return not lacking
 
     def _add_narrowed(self, hit: Hit, read: ChunkReader, chunk_id: int, fragments: Fragments, room: int) -> None:
         size = min(room, max(self._sizes()[0], len(read(chunk_id).text)))
@@ -149,7 +154,8 @@ class _Quoter:
         """With more of their section or, for a short introduction, with the start of its first subsection."""
         chunk = read(ids.start)
         if chunk.before == chunk.after == EDGE and len(chunk.text) < _INTRODUCTION_CHARS:
-            following, prefix = read(ids.stop), f"{chunk.heading} › " if chunk.heading else ""
+            following = read(ids.stop)
+            prefix = f"{chunk.heading} › " if chunk.heading else ""
             is_subsection = following.text and following.heading.startswith(prefix)
             if is_subsection and not self.quotes.has_section(read, following.anchor):
                 more = whole_run(read, ids.stop, size - len(chunk.text))
