@@ -85,6 +85,15 @@ def test_a_merged_pack_gives_the_answers_of_its_members(backend, zoo, opened):
     assert opened.count("merged") == 1
 
 
+@pytest.mark.parametrize("count", [5, 7, 8, 13])
+def test_a_merged_index_is_one_segment_with_its_members_documents(zoo, count):
+    merge(*zoo[:count])
+    (folder,) = Path("cache/copies").glob("merged-*")
+    indexes = StoredIndexes(folder)
+    for index in (indexes.pages, indexes.chunks):
+        assert (index.searcher.num_segments, index.size, index.frequency("burrow")) == (1, 2 * count, count)
+
+
 def test_sync_merges_and_a_running_server_takes_it_up(zoo, opened):
     docshelf = Docshelf(*zoo)
     docshelf.ok("search_docs", query="burrow")

@@ -4,6 +4,7 @@ import ctypes
 import json
 import shutil
 import sys
+import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,6 +14,7 @@ import tantivy
 from docshelf_core.packs import layout
 
 _HEAP_BYTES = 50_000_000
+_FEWEST_MERGED = 8  # Tantivy leaves fewer segments than this as they are, and has no call that merges them.
 _MANAGED = ".managed.json"  # Tantivy's list of the files that it may delete once no segment needs them.
 
 
@@ -83,15 +85,30 @@ class IndexMerger:
 
     def finish(self) -> None:
         files = [file.name for file in self._folder.iterdir()]
-        meta = self._meta | {"segments": self._segments, "opstamp": self._opstamp}
         (self._folder / _MANAGED).write_text(json.dumps(files), encoding="utf-8")
-        (self._folder / layout.INDEX_META).write_text(json.dumps(meta), encoding="utf-8")
+        self._list(self._segments)
         layout.write_slots(self._folder, self._slots)
         with _as_os_error():
-            writer = tantivy.Index.open(str(self._folder)).writer(_HEAP_BYTES, num_threads=1)
-            writer.commit()
+            index = tantivy.Index.open(str(self._folder))
+            self._merge(index)
+            writer = index.writer(_HEAP_BYTES, num_threads=1)
+            writer.commit()  # This drops any empty segment that is left.
             writer.wait_merging_threads()
         _return_freed_memory()
+
+    def _merge(self, index: tantivy.Index) -> None:
+        """Seven segments take twice as long to search as one, so empty ones make up the number that tantivy merges."""
+        index.config_reader("manual")  # The empty segments have no files for a reader to open.
+        empty = [{"segment_id": str(uuid.uuid4()), "max_doc": 0, "deletes": None} for _ in range(_FEWEST_MERGED)]
+        self._list([*self._segments, *empty])
+        writer = index.writer(_HEAP_BYTES, num_threads=1)
+        # A commit would drop them before it merged. A new document starts the merge too, and is never committed.
+        writer.add_document(tantivy.Document())
+        writer.wait_merging_threads()
+
+    def _list(self, segments: list[object]) -> None:
+        meta = self._meta | {"segments": segments, "opstamp": self._opstamp}
+        (self._folder / layout.INDEX_META).write_text(json.dumps(meta), encoding="utf-8")
 
 
 def _return_freed_memory() -> None:
