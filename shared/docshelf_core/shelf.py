@@ -33,7 +33,6 @@ class Shelf:
         self.fresh_until = math.inf  # When the first thing that was used expires.
         self._unavailable: list[Failure] = []
         self._admitted: set[str] = set()  # The keys of the sources whose builds this call has been charged for.
-        self._reader = Reader(runtime.packs, job, self._open_one)
 
     def within(self, seconds: float) -> Self:
         """Another shelf, for a side task that may take only this long."""
@@ -106,7 +105,8 @@ class Shelf:
         for source, result in zip(sources, self._packs.get_or_build(sources, self.job), strict=True):
             if isinstance(result, IndexedSource):
                 opened.indexed_sources.append(self._used(result))
-                opened.failures.extend(_outages(result))
+                if result.pack.missing or result.head.partial:
+                    opened.failures.extend(_outages(result))
             else:
                 kind = result.kind if isinstance(result, SourceError) else "unreachable"
                 opened.failures.append(Failure(source.id, "index", str(result), kind))
@@ -196,6 +196,10 @@ class Shelf:
         self.fresh_until = min(self.fresh_until, expiry)
 
     # Reading pages.
+
+    @property
+    def _reader(self) -> Reader:
+        return Reader(self._packs, self.job, self._open_one)
 
     def read(self, reference: str, sources: Sequence[Source] = ()) -> Reading:
         """The page that a reference names, in any form that a tool prints or a person would type."""

@@ -59,11 +59,11 @@ def create_server(runtime: Runtime, options: ServerOptions, make_job: JobMaker |
         },
         get_tool_input_schema=handlers.input_schema,
         on_list_tools=handlers.list_tools,
-        on_call_tool=handlers.call_tool,
         on_list_resources=handlers.list_resources,
         on_list_resource_templates=handlers.list_resource_templates,
         on_read_resource=handlers.read_resource,
     )
+    server.add_request_handler("tools/call", types.CallToolRequestParams, handlers.call_tool)
     server.middleware.clear()  # The default is tracing, which nothing here exports.
     return server
 
@@ -103,20 +103,20 @@ class _Handlers:
             tools=[describe(tool, config, text_only=self._options.text_only) for tool in offered]
         )
 
-    async def call_tool(self, context: Context, params: types.CallToolRequestParams) -> types.CallToolResult:
+    async def call_tool(self, context: Context, params: types.CallToolRequestParams) -> dict[str, Any]:
         try:
             tool = tool_list.find(params.name, self._runtime, self._options.names)
             if not (tool.read_only or self._options.may_change):
                 raise BadInput(NEEDS_TOKEN)
         except BadInput as error:
-            return types.CallToolResult(content=[types.TextContent(text=str(error))], is_error=True)
+            return _tool_result(str(error), is_error=True)
         job = self._make_job(context, tool.local_seconds)
         if context.meta and context.meta.get("progress_token") is not None:
             job = replace(job, progress=_reporter(context))
         answer = await on_worker(lambda: tool.call(self._runtime, params.arguments or {}, job))
-        result = types.CallToolResult(content=[types.TextContent(text=answer.text)], is_error=answer.error is not None)
+        result = _tool_result(answer.text, is_error=answer.error is not None)
         if answer.data is not None and not self._options.text_only:
-            result.structured_content = answer.data
+            result["structuredContent"] = answer.data
         return result
 
     async def list_resources(self, _context: Context, _params: object) -> types.ListResourcesResult:
@@ -147,6 +147,11 @@ class _Handlers:
         contents = types.TextResourceContents(uri=params.uri, mime_type="text/markdown", text=text)
         ttl_ms = int(min(fresh_seconds, self._runtime.settings.fresh_seconds) * 1000)
         return types.ReadResourceResult(contents=[contents], ttl_ms=ttl_ms)
+
+
+def _tool_result(text: str, *, is_error: bool) -> dict[str, Any]:
+    """As it is sent. The SDK checks this form, and would first copy a whole `CallToolResult` to get it."""
+    return {"resultType": "complete", "content": [{"type": "text", "text": text}], "isError": is_error}
 
 
 def _reporter(context: Context) -> Progress:

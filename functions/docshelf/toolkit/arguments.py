@@ -49,7 +49,8 @@ class Arguments(BaseModel):
                 if name in wrong or name in input_schema(cls).get("required", ())
             }
             raise BadInput(f"{describe(error)}. Example: {json.dumps(example, ensure_ascii=False)}") from None
-        arguments._notes = tuple(notes)
+        if notes:
+            arguments._notes = tuple(notes)
         return arguments, notes
 
 

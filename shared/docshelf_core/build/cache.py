@@ -95,14 +95,26 @@ class PackCache:
 
     def get_or_build(self, sources: Sequence[Source], job: Job) -> list[IndexedSource | DocshelfError]:
         """For each source, its current pack if that can be had soon, else the best one there is, else the error."""
-        job = replace(job, admit_download=lambda: None)  # A caller's budget is for the pages that it names.
         began = time.monotonic()
+        ready = [indexed for indexed in self._held.latest(sources) if indexed and is_current(indexed, job)]
+        if len(ready) == len(sources):
+            self.use_merged(ready)
+            return list(ready)
+        found: dict[Source, IndexedSource | DocshelfError] = {indexed.source: indexed for indexed in ready}
+        waiting = [source for source in sources if source not in found]
+        found |= self._attempt_each(waiting, job, began, is_alone=len(sources) == 1)
+        results = [found[source] for source in sources]
+        self.use_merged([result for result in results if isinstance(result, IndexedSource)])
+        return results
+
+    def _attempt_each(
+        self, waiting: list[Source], job: Job, began: float, *, is_alone: bool
+    ) -> dict[Source, IndexedSource | DocshelfError]:
+        job = replace(job, admit_download=lambda: None)  # A caller's budget is for the pages that it names.
 
         def attempt(source: Source) -> _Attempt:
-            return self._attempt(source, job, began, is_alone=len(sources) == 1)
+            return self._attempt(source, job, began, is_alone=is_alone)
 
-        ready = [indexed if indexed and is_current(indexed, job) else None for indexed in self._held.latest(sources)]
-        waiting = [source for source, indexed in zip(sources, ready, strict=True) if indexed is None]
         if len(waiting) > 1:
             from concurrent.futures import ThreadPoolExecutor
 
@@ -111,10 +123,7 @@ class PackCache:
         else:
             attempts = list(map(attempt, waiting))
         self.build_later([source for source, each in zip(waiting, attempts, strict=True) if each.needs_builder])
-        attempted = iter(attempts)
-        results = [indexed or next(attempted).result for indexed in ready]
-        self.use_merged([result for result in results if isinstance(result, IndexedSource)])
-        return results
+        return {source: each.result for source, each in zip(waiting, attempts, strict=True)}
 
     def use_merged(self, indexed_sources: list[IndexedSource]) -> None:
         """Have many packs read from a merged pack, and have a builder make a new one if that is due."""

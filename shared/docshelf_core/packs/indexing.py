@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
+from functools import cached_property
 from itertools import chain
 from typing import Any, NamedTuple, Self
 
@@ -33,14 +34,19 @@ class Traits:
     repeated_lines: set[str] = field(default_factory=set)
     languages: set[str] = field(default_factory=set)  # In the Latin script, besides English.
 
+    @cached_property
+    def special_pages(self) -> set[int]:
+        """Those that are of any of these kinds. Ask only once the pack is written."""
+        return self.link_lists.union(self.past_pages, self.empty_pages, self.other_versions)
+
     def as_json(self) -> dict[str, Any]:
-        sets = {name: sorted(value) for name, value in vars(self).items()}
+        sets = {each.name: sorted(getattr(self, each.name)) for each in fields(self)}
         return sets | {"other_versions": sorted(self.other_versions.items())}
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> Self:
-        fields: dict[str, Any] = {name: set(value) for name, value in stored.items() if name != "other_versions"}
-        return cls(other_versions=dict(stored["other_versions"]), **fields)
+        sets: dict[str, Any] = {name: set(value) for name, value in stored.items() if name != "other_versions"}
+        return cls(other_versions=dict(stored["other_versions"]), **sets)
 
 
 class PageTerms(NamedTuple):

@@ -83,12 +83,14 @@ class TermIndex:
         """The best documents, best first."""
         searcher = self.stored.searcher
         hits = searcher.search(self._restricted(query), limit, False).hits
-        addresses = [address for _, address in hits]
+        if not hits:
+            return []
+        scores, addresses = zip(*hits, strict=True)
         tags: list[Any] = searcher.fast_field_values("tag", addresses)
         ids: list[Any] = searcher.fast_field_values("id", addresses)
         if self.stored.is_renumbered:
             ids = list(map(self.stored.current_id, tags, ids))
-        return list(zip([score for score, _ in hits], tags, ids, strict=True))
+        return list(zip(scores, tags, ids, strict=True))
 
     def _count(self, term: str | None) -> int:
         key = term, self._filter

@@ -1,11 +1,11 @@
 """What changes a page's rank besides how well it matches: its kind, its source, and the pages listed before it."""
 
-from bisect import insort
 from collections import defaultdict
 from collections.abc import Collection
 
+from docshelf_core.packs.pack import Pack
 from docshelf_core.packs.page_kinds import version_in
-from docshelf_core.search.hits import Hit, Hits
+from docshelf_core.search.hits import Hit, best_first
 from docshelf_core.search.query import Query
 
 # What a page's score is multiplied by.
@@ -21,10 +21,16 @@ SUPPORTING_PAGES = 8  # So many of a source's pages count, if they are among the
 SUPPORT_DEPTH = 24
 
 
-def weight_of_kind(hit: Hit, query: Query, favoured: Collection[str]) -> float:
+def weigh_kinds(hits: Collection[Hit], query: Query, favoured: Collection[str]) -> None:
+    for hit in hits:
+        if favoured and hit.indexed.source.id in favoured:
+            hit.score *= FAVOURED
+        if hit.number in hit.indexed.pack.traits.special_pages:
+            hit.score *= weight_of_kind(hit, query)
+
+
+def weight_of_kind(hit: Hit, query: Query) -> float:
     traits, weight = hit.indexed.pack.traits, 1.0
-    if favoured and hit.indexed.source.id in favoured:
-        weight *= FAVOURED
     if hit.number in traits.empty_pages:
         weight *= EMPTY
     elif hit.number in traits.link_lists:
@@ -36,17 +42,17 @@ def weight_of_kind(hit: Hit, query: Query, favoured: Collection[str]) -> float:
     return weight
 
 
-def weigh_sources(hits: Hits) -> None:
+def weigh_sources(hits: Collection[Hit]) -> None:
     """A source with several good pages on a topic is more likely the one meant than a source with a single match."""
-    scores: dict[int, dict[int, float]] = defaultdict(dict)  # By position and page. A page's versions count once.
-    for (position, number), hit in sorted(hits.items(), key=lambda item: -item[1].score)[:SUPPORT_DEPTH]:
-        own = scores[position]
-        if len(own) < SUPPORTING_PAGES:
-            own.setdefault(hit.indexed.pack.traits.other_versions.get(number, number), hit.score)
-    support = {position: sum(own.values()) for position, own in scores.items()}
-    most = max(support.values(), default=0) or 1
-    for (position, _), hit in hits.items():
-        hit.score *= 1 - SOURCE_SHARE * (1 - support.get(position, 0) / most)
+    scores: dict[Pack, dict[int, float]] = defaultdict(dict)  # By page. A page's versions count once.
+    for hit in best_first(hits)[:SUPPORT_DEPTH]:
+        pack = hit.indexed.pack
+        if len(scores[pack]) < SUPPORTING_PAGES:
+            scores[pack].setdefault(pack.traits.other_versions.get(hit.number, hit.number), hit.score)
+    most = max([sum(own.values()) for own in scores.values()], default=0) or 1
+    weights = {pack: 1 - SOURCE_SHARE * (1 - sum(own.values()) / most) for pack, own in scores.items()}
+    for hit in hits:
+        hit.score *= weights.get(hit.indexed.pack, 1 - SOURCE_SHARE)
 
 
 def diversified(hits: list[Hit], limit: int) -> list[Hit]:
@@ -67,6 +73,9 @@ def diversified(hits: list[Hit], limit: int) -> list[Hit]:
         pages.add(page)
         sources = sources_by_title.setdefault(hit.info.title.casefold(), set())
         sources.add(source_id)
-        hit.score *= REPEATED_TITLE ** ((len(sources) - 1) ** 2)
-        insort(chosen, hit, key=lambda each: -each.score)
-    return (chosen + copies)[:limit]
+        if len(sources) > 1:
+            hit.score *= REPEATED_TITLE ** ((len(sources) - 1) ** 2)
+        chosen.append(hit)
+        if len(chosen) >= limit:
+            chosen = best_first(chosen)
+    return (best_first(chosen) + copies)[:limit]

@@ -1,6 +1,7 @@
 """The pages that a search finds."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from operator import attrgetter
 
 from docshelf_core.packs.chunks import Chunk
 from docshelf_core.packs.layout import PAGE_SHIFT
@@ -8,20 +9,24 @@ from docshelf_core.packs.store import IndexedSource
 from docshelf_core.search.coverage import folded
 from docshelf_core.sources.base import PageInfo, Symbol
 
+_SCORE = attrgetter("score")
 
-@dataclass(slots=True, eq=False)
+
 class Hit:
     """A page that a search found. It keeps what it reads, since one search both ranks and quotes by the same text."""
 
-    indexed: IndexedSource
-    number: int  # Of the page, in its pack.
-    score: float = 0
-    chunks: dict[int, float] = field(default_factory=dict)  # How well each fits, by id.
-    symbol: Symbol | None = None  # The entry on this page that the query names exactly.
-    is_other_version: bool = False  # A better version of the same page is listed.
-    _info: PageInfo | None = None
-    _read: dict[int, Chunk] = field(default_factory=dict)
-    _folded: dict[int, str] = field(default_factory=dict)
+    def __init__(
+        self, indexed: IndexedSource, number: int, score: float = 0, chunks: dict[int, float] | None = None
+    ) -> None:
+        self.indexed = indexed
+        self.number = number  # Of the page, in its pack.
+        self.score = score
+        self.chunks = chunks or {}  # How well each fits, by id.
+        self.symbol: Symbol | None = None  # The entry on this page that the query names exactly.
+        self.is_other_version = False  # A better version of the same page is listed.
+        self._info: PageInfo | None = None
+        self._read: dict[int, Chunk] = {}
+        self._folded: dict[int, str] = {}
 
     @property
     def info(self) -> PageInfo:
@@ -51,3 +56,7 @@ class Hit:
 
 
 Hits = dict[tuple[int, int], Hit]  # By the source's position and the page's number.
+
+
+def best_first(hits: Iterable[Hit]) -> list[Hit]:
+    return sorted(hits, key=_SCORE, reverse=True)

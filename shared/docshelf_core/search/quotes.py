@@ -58,8 +58,14 @@ class Quotes:
 
     def is_new(self, chunk: Chunk) -> bool:
         """Whether what is not quoted of it yet, headings aside, is much or has a word that no passage has."""
-        new = " ".join([line for line in chunk.text.split("\n") if line not in self.lines and not line.startswith("#")])
-        return len(new) > _LEAST_NEW * len(chunk.text) or weight_in(folded(new), self.unseen) > 0
+        new, enough = "", _LEAST_NEW * len(chunk.text)
+        for line in chunk.text.split("\n"):
+            if line not in self.lines and not line.startswith("#"):
+                new += line
+                if len(new) > enough:
+                    return True
+                new += " "
+        return weight_in(folded(new), self.unseen) > 0
 
     def has_section(self, read: ChunkReader, anchor: str) -> bool:
         return (read, anchor) in self._sections

@@ -1,23 +1,23 @@
 """Ranking pages: by their best chunk and their whole text, and by the model where the words leave doubt."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from operator import attrgetter
+from operator import attrgetter, itemgetter
 
 from docshelf_core.packs.layout import PAGE_SHIFT
 from docshelf_core.packs.store import IndexedSource
-from docshelf_core.search.adjustments import FAVOURED, diversified, weigh_sources, weight_of_kind
+from docshelf_core.search.adjustments import FAVOURED, diversified, weigh_kinds, weigh_sources, weight_of_kind
 from docshelf_core.search.close_reading import read_closely
 from docshelf_core.search.coverage import Fragments, fragments_of, share_in
-from docshelf_core.search.exact_names import exact_entries
-from docshelf_core.search.hits import Hit, Hits
+from docshelf_core.search.exact_names import exact_entries, may_be_name
+from docshelf_core.search.hits import Hit, Hits, best_first
 from docshelf_core.search.likeness import Similar
 from docshelf_core.search.query import Query, parse_query
 from docshelf_core.search.reference import entry_scores
 from docshelf_core.search.semantic import SemanticSearch
 from docshelf_core.search.word_index import Scored, WordIndex
 
-CHUNK_SHARE = 0.5  # Of a page's score by words. The rest is that of its whole text.
+CHUNK_SHARE, PAGE_SHARE = 0.5, 0.5  # Of a page's score by words: for its best chunk, and for its whole text.
 LITTLE, MOST = 0.5, 0.8  # Shares of a query's weight that its best chunk may hold.
 DECISIVE = 0.85  # The words have chosen a page when the runner-up scores under this share of the best.
 UNKNOWN = 0.35  # A query with this share of its weight in names that no page has is about something else.
@@ -66,7 +66,7 @@ def rank(
     ranking = Ranking([], query, fragments_of(weights))
 
     hits = _retrieve(indexed_sources, index, query, limit)
-    leaders = _best_first(hits.values())[:3]
+    leaders = best_first(hits.values())[:3]
     ranking.covered = _coverage(leaders[:1], ranking.fragments)
     unknown = sum(rarity[term] for term in query.unknown_names) / (sum(rarity[word.term] for word in query.words) or 1)
     entries = _entries(indexed_sources, hits, text, query)
@@ -77,16 +77,17 @@ def rank(
         nearest = max((each.nearest for each in similar.values()), default=None)
         _fuse(hits, indexed_sources, similar if hits or (nearest or 0) >= FAR else {}, ranking.covered)
 
-    for hit in hits.values():
-        hit.score *= weight_of_kind(hit, query, favoured)
+    weigh_kinds(hits.values(), query, favoured)
     if len(indexed_sources) > _FEW_SOURCES:
-        weigh_sources(hits)
-    others = _best_first(hit for hit in hits.values() if not hit.symbol)
-    if not entries:
+        weigh_sources(hits.values())
+    others = best_first(hits.values())
+    if entries:
+        others = [hit for hit in others if not hit.symbol]
+        for hit in entries:
+            hit.score = others[0].score * FAVOURED if others else 1
+    else:
         read_closely(others, query, ranking.fragments)
-        others = _best_first(others)
-    for hit in entries:
-        hit.score = others[0].score * FAVOURED if others else 1
+        others = best_first(others)
     ranking.hits = diversified(entries + others, limit)
 
     if entries:
@@ -100,10 +101,6 @@ def rank(
     return ranking
 
 
-def _best_first(hits: Iterable[Hit]) -> list[Hit]:
-    return sorted(hits, key=attrgetter("score"), reverse=True)
-
-
 def _coverage(hits: list[Hit], fragments: Fragments) -> float:
     return max([share_in(hit.best_text(), fragments) for hit in hits], default=0)
 
@@ -115,19 +112,21 @@ def _retrieve(indexed_sources: Sequence[IndexedSource], index: WordIndex, query:
     chunks = index.best_chunks(query.weights, query.phrases, depth * 2)
     # A source with no good chunk has no good page.
     pages = index.best_pages(query.weights, depth, {position for _, position, _ in chunks})
+    if not chunks:
+        return {}
+    best_chunk, best_page = chunks[0][0], pages[0][0] if pages else 1
+    chunk_floor, page_floor = _floor(chunks, depth * 2), _floor(pages, depth)
+    by_page = {(position, number): score / best_page for score, position, number in pages}
     hits: Hits = {}
     for score, position, chunk_id in chunks:
-        key = (position, chunk_id >> PAGE_SHIFT)
-        if key not in hits:
-            hits[key] = Hit(indexed_sources[position], key[1], CHUNK_SHARE * score)
-        hits[key].chunks[chunk_id] = score
-    chunk_floor, page_floor = _floor(chunks, depth * 2), _floor(pages, depth)
-    by_page = {(position, number): score for score, position, number in pages}
-    for key in by_page:
-        if key not in hits:
-            hits[key] = Hit(indexed_sources[key[0]], key[1], CHUNK_SHARE * chunk_floor)
-    for key, hit in hits.items():
-        hit.score += (1 - CHUNK_SHARE) * by_page.get(key, page_floor)
+        key, fit = (position, chunk_id >> PAGE_SHIFT), score / best_chunk
+        if key in hits:
+            hits[key].chunks[chunk_id] = fit
+        else:
+            page_score = CHUNK_SHARE * fit + PAGE_SHARE * by_page.pop(key, page_floor)
+            hits[key] = Hit(indexed_sources[position], key[1], page_score, {chunk_id: fit})
+    for key, fit in by_page.items():
+        hits[key] = Hit(indexed_sources[key[0]], key[1], CHUNK_SHARE * chunk_floor + PAGE_SHARE * fit)
     return hits
 
 
@@ -142,14 +141,16 @@ def _versions_of_a_page(indexed_sources: Sequence[IndexedSource]) -> int:
 
 
 def _floor(found: list[Scored], depth: int) -> float:
-    """A fair guess at the score of what fell just off the end of a full list."""
-    return 0.8 * found[-1][0] if len(found) >= depth else 0
+    """A fair guess at the score of what fell just off the end of a full list, where the best is 1."""
+    return 0.8 * (found[-1][0] / found[0][0]) if len(found) >= depth else 0
 
 
 def _entries(indexed_sources: Sequence[IndexedSource], hits: Hits, text: str, query: Query) -> list[Hit]:
     """The pages with the entries that the query names. Of many sources, only those whose text matches are asked."""
+    if not may_be_name(text) and not query.corrections:
+        return []
     is_narrow = len(indexed_sources) <= _FEW_SOURCES
-    positions = range(len(indexed_sources)) if is_narrow else list(dict.fromkeys(position for position, _ in hits))
+    positions = range(len(indexed_sources)) if is_narrow else dict.fromkeys(map(itemgetter(0), hits))
     packs = {position: indexed_sources[position].pack for position in positions}
     found = exact_entries(text, packs, is_narrow=is_narrow)
     if found:
@@ -163,12 +164,16 @@ def _entries(indexed_sources: Sequence[IndexedSource], hits: Hits, text: str, qu
 
 def _in_doubt(query: Query, covered: float, leaders: list[Hit]) -> bool:
     """The best chunk lacks much of the query; or several pages match alike, and it lacks some or is a sentence."""
-    scores = [hit.score * weight_of_kind(hit, query, ()) for hit in leaders if not _is_copy(hit, leaders[0])]
-    is_close = len(scores) > 1 and max(scores[1:]) > DECISIVE * scores[0]
-    is_loose = covered < MOST or query.is_sentence
     # In an API reference, some bare signature often has most of the words by chance.
     is_reference = bool(leaders and leaders[0].indexed.pack.symbols)
-    return query.is_english_prose and (covered < (MOST if is_reference else LITTLE) or (is_close and is_loose))
+    lacks_much = covered < (MOST if is_reference else LITTLE)
+    is_loose = covered < MOST or query.is_sentence
+    return (lacks_much or (is_loose and _are_close(leaders, query))) and query.is_english_prose
+
+
+def _are_close(leaders: list[Hit], query: Query) -> bool:
+    scores = [hit.score * weight_of_kind(hit, query) for hit in leaders if not _is_copy(hit, leaders[0])]
+    return len(scores) > 1 and max(scores[1:]) > DECISIVE * scores[0]
 
 
 def _is_copy(hit: Hit, first: Hit) -> bool:
@@ -180,8 +185,8 @@ def _fuse(hits: Hits, indexed_sources: Sequence[IndexedSource], similar: Similar
     """Mix each page's similarity into its score, and add the pages that only the model found."""
     least, most = MODEL_SHARES if len(indexed_sources) <= _FEW_SOURCES else WIDE_MODEL_SHARES
     share = min(most, max(least, 0.9 - covered))
-    floor = 0.8 * min(hit.score for hit in hits.values()) if len(hits) >= _CANDIDATES else 0
-    chunk_floor = 0.8 * min((fit for hit in hits.values() for fit in hit.chunks.values()), default=0)
+    floor = 0.8 * min(map(attrgetter("score"), hits.values())) if len(hits) >= _CANDIDATES else 0
+    chunk_floor = 0.8 * min([fit for hit in hits.values() for fit in hit.chunks.values()], default=0)
     for position, number in similar:
         if (position, number) not in hits:
             hits[position, number] = Hit(indexed_sources[position], number, floor)

@@ -17,6 +17,7 @@ from docshelf_core.search.likeness import Likeness, Similar
 SCALE = 127 / 0.4  # Vectors are stored as int8. No component of a unit vector this long comes near 0.4.
 MEMBER_SHIFT = 48
 MEMBERS_FILE = "members.json"
+_WITHIN_MEMBER = (1 << MEMBER_SHIFT) - 1
 _NEAREST_PAGES = 15
 _FEW_SOURCES = 2
 
@@ -32,10 +33,10 @@ class Vectors:
         self.chunks = np.asarray(np.load(folder / "chunks.npy", mmap_mode="r"))
         self.pages = np.asarray(np.load(folder / "pages.npy", mmap_mode="r"))
         self._ids = np.load(folder / "ids.npy")
-        starts = np.load(folder / "starts.npy")
-        self._bounds: list[int] = [*starts.tolist(), len(self._ids)]
-        self.row_members = self._ids[starts] >> MEMBER_SHIFT
-        numbers = (self._ids[starts] & ((1 << MEMBER_SHIFT) - 1)) >> PAGE_SHIFT
+        self._starts = np.load(folder / "starts.npy")
+        self._lengths = np.diff(self._starts, append=len(self._ids))
+        self.row_members = self._ids[self._starts] >> MEMBER_SHIFT
+        numbers = (self._ids[self._starts] & _WITHIN_MEMBER) >> PAGE_SHIFT
         self.row_pages: list[tuple[int, int]] = list(zip(self.row_members.tolist(), numbers.tolist(), strict=True))
         self.rows = {page: row for row, page in enumerate(self.row_pages)}
         self.members: dict[str, int] = {}  # In a merged pack, by the blob that each was copied from.
@@ -44,21 +45,23 @@ class Vectors:
 
     def likenesses(self, rows: list[int], by_mean: Vector, query: Vector) -> list[Likeness]:
         """Those of these pages, not yet scaled. One product for them all costs far less than one for each."""
-        spans = [range(self._bounds[row], self._bounds[row + 1]) for row in rows]
-        places = np.array([place for span in spans for place in span])
-        cosines = self.chunks[places].dot(query / SCALE).tolist()
-        ids = (self._ids[places] % (1 << MEMBER_SHIFT)).tolist()
-        found, end = [], 0
-        for span, page_cosine in zip(spans, by_mean[rows].tolist(), strict=True):
-            start, end = end, end + len(span)
+        chosen = np.array(rows)
+        lengths = self._lengths[chosen]
+        ends = lengths.cumsum()  # Of each page's vectors, among those that are compared.
+        places = np.arange(ends[-1]) + (self._starts[chosen] + lengths - ends).repeat(lengths)
+        cosines = self.chunks.take(places, axis=0).dot(query / SCALE).tolist()
+        ids = (self._ids[places] & _WITHIN_MEMBER).tolist()
+        found, start = [], 0
+        for end, page_cosine in zip(ends.tolist(), by_mean[chosen].tolist(), strict=True):
             own = cosines[start:end]
             nearest = max(own)
             found.append(Likeness(ids[start:end], own, nearest, (page_cosine + nearest) / 2))
+            start = end
         return found
 
     def rows_with_nearest_chunks(self, query: Vector) -> list[int]:
         """This compares every chunk, so it finds the one that a long page's mean hides."""
-        nearest = np.maximum.reduceat(self.chunks.dot(query), self._bounds[:-1])
+        nearest = np.maximum.reduceat(self.chunks.dot(query), self._starts)
         rows: list[int] = np.argsort(nearest)[-_NEAREST_PAGES:].tolist()
         return rows
 

@@ -14,7 +14,7 @@ from docshelf_core.packs.term_index import StoredIndexes, TermIndex
 
 Weights = Mapping[str, float]  # How much each term of a query counts, before its rarity.
 Phrases = Mapping[tuple[str, ...], float]  # Runs of two or more terms that count extra where they stand in order.
-Scored = tuple[float, int, int]  # A score where the best is 1, the pack's position, and a chunk's id or page's number.
+Scored = tuple[float, int, int]  # A score, the pack's position, and a chunk's id or page's number.
 
 
 class _IndexGroup(NamedTuple):
@@ -69,14 +69,14 @@ def _best(
     indexes: Sequence[tuple[TermIndex, dict[int, int]]], weights: Weights, phrases: Phrases, rarity: Weights, limit: int
 ) -> list[Scored]:
     """Each index comes with the positions of its packs, by tag."""
-    found = []
+    found: list[Scored] = []
     for index, positions in indexes:
         clauses = _clauses(index, weights, phrases, rarity)
         if clauses:
             matches = index.search(Query.boolean_query(clauses), limit)
             found += [(score, positions[tag], found_id) for score, tag, found_id in matches]
     found.sort(key=itemgetter(0), reverse=True)
-    return [(score / found[0][0], position, found_id) for score, position, found_id in found[:limit]]
+    return found[:limit]
 
 
 def _parts(packs: Sequence[Pack]) -> list[_IndexGroup]:

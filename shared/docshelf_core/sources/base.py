@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
 
 from docshelf_core.errors import FailureKind
@@ -147,7 +148,7 @@ class Source(ABC):
     outline_first = False  # Callers take its outline at once, and leave the complete build to the background.
     outline_lacks = "only its titles are indexed so far"
 
-    @property
+    @cached_property
     def configuration(self) -> ConfiguredSpec | None:
         """Its `[[sources]]` table, if it has one."""
         return self.spec if isinstance(self.spec, ConfiguredSpec) else None

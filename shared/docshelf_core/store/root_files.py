@@ -11,6 +11,8 @@ from docshelf_core.digests import hex_digest
 from docshelf_core.store.base import Record
 from docshelf_core.store.disk import delete_file, make_private, replace_file
 
+_REVISION_BYTES = 8
+
 
 class RootFiles:
     """A folder of checksummed records. Methods raise OSError.
@@ -48,13 +50,13 @@ class RootFiles:
         """A value that differs after each write. Reading it costs far less than reading every file."""
         try:
             with FileIO(self._revision_file) as file:  # A buffer would double the cost.
-                return file.readall()
+                return file.read(_REVISION_BYTES)
         except OSError:
             return b""
 
     def _note_change(self) -> None:
         make_private(self._folder)
-        self._revision_file.write_bytes(os.urandom(8))
+        self._revision_file.write_bytes(os.urandom(_REVISION_BYTES))
 
     def _file(self, key: str) -> Path:
         return self._folder / hex_digest(key, 32)
