@@ -29,7 +29,7 @@ from docshelf_core.packs.terms import Vocabulary, units, without_markup
 from docshelf_core.project import jsonc
 from docshelf_core.project.manifests.base import Project
 from docshelf_core.project.manifests.survey import uses_of
-from docshelf_core.search.cutting import narrowed
+from docshelf_core.search.cutting import Narrower
 from docshelf_core.search.long_queries import bounded, split_query
 from docshelf_core.search.pieces import marked, parts_of
 from docshelf_core.search.routing import route
@@ -101,7 +101,7 @@ def _chunked(text):
     if not chunks:
         return ""
     read = chunks.__getitem__
-    return marked(parts_of(read, narrowed(read, len(chunks) // 2, {}, 200)))
+    return marked(parts_of(read, Narrower(read, len(chunks) // 2, {}).pieces(200)))
 
 
 class _OnePage:

@@ -22,7 +22,9 @@ class SearchDocs(Arguments):
     """The arguments of `search_docs`."""
 
     query: str = Field(min_length=1, description="A question, keywords, an exact name or a pasted error")
-    source: list[str] = Field([], max_length=50, description="Source ids, docsets or packages. Default: all")
+    source: list[str] = Field(
+        default_factory=list, max_length=50, description="Source ids, docsets or packages. Default: all"
+    )
     limit: int = Field(_DEFAULT_LIMIT, ge=1, le=25)
     include_full_text: bool = Field(True, description="Add excerpts")
     max_chars: int | None = Field(None, ge=500, le=50_000, description="Bounds the whole answer")

@@ -127,7 +127,7 @@ class PackCache:
 
     def use_merged(self, indexed_sources: list[IndexedSource]) -> None:
         """Have many packs read from a merged pack, and have a builder make a new one if that is due."""
-        order = self._merger.use_merged(indexed_sources)
+        order = self._merger.use_merged(indexed_sources, self._held.revision)
         if order and self._orders:
             self._orders.send_merge(order)
 

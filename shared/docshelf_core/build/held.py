@@ -23,12 +23,13 @@ class HeldPacks:
     def __init__(self, stores: Stores, pack_store: PackStore) -> None:
         self._records, self._pack_store = stores.records, pack_store
         self._renew_seconds = _RENEW_SECONDS_ON_AWS if stores.remote else _RENEW_SECONDS
+        self.revision = b""  # Of the store's roots, when the sources of a call were last looked at.
         self._held: dict[str, IndexedSource] = {}
         self._read_at: dict[str, bytes] = {}  # The revision of the roots when each head was last read.
 
     def latest(self, sources: Sequence[Source]) -> list[IndexedSource | None]:
         """Each source's pack. On a laptop a `sync` in another process shows at once; on AWS only `reload` shows it."""
-        revision = self._records.roots_revision()
+        revision = self.revision = self._records.roots_revision()
         unread = [source for source in sources if self._read_at.get(source.key) != revision]
         if unread:
             with suppress(StoreError):

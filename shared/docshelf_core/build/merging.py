@@ -37,11 +37,11 @@ class Merger:
         self._last_state: object = None
         self._look_again_at = 0.0
 
-    def use_merged(self, indexed_sources: list[IndexedSource]) -> MergeOrder | None:
+    def use_merged(self, indexed_sources: list[IndexedSource], roots_revision: bytes) -> MergeOrder | None:
         """Have the packs of a call read from a merged pack. Returns the order for a new one, if that is due."""
         if len(indexed_sources) <= MOST_UNMERGED:
             return None
-        state = self._stores.records.roots_revision(), indexed_sources
+        state = roots_revision, indexed_sources
         if state == self._last_state and time.monotonic() < self._look_again_at:
             return None
         with suppress(StoreError):

@@ -59,6 +59,7 @@ class Pack:
         self.traits = Traits.from_json(summary["traits"])
         self.missing = [Missing._make([*row[:3], tuple(row[3])]) for row in summary["missing"]]
         self.symbols = SymbolTable(self._rows, summary["symbols"])
+        self.is_reference = bool(self.symbols)  # An API reference is ranked and quoted entry by entry.
         self.notes: list[str] = summary["notes"]
 
     def database(self) -> PackDatabase:

@@ -56,7 +56,7 @@ class Candidates:
 
     def _read(self, candidate: Candidate) -> None:
         text = candidate.hit.chunk(candidate.chunk_id).text
-        if not candidate.hit.indexed.pack.symbols:
+        if not candidate.hit.indexed.pack.is_reference:
             candidate.score *= min(1, len(text) / _FULL_CHARS) ** LENGTH_POWER
         candidate.is_read = True
         if text:
@@ -79,7 +79,7 @@ def _of_page(hit: Hit, query: Query, count: int) -> list[Candidate]:
     fits = {chunk_id: hit.chunks[chunk_id] / best for chunk_id in ids}
     place_power = 0.0
     # In an API reference each entry stands by itself, and has its whole score already.
-    if not hit.indexed.pack.symbols:
+    if not hit.indexed.pack.is_reference:
         place_power = PLACE_POWER
         if query.asks_what:  # A page starts by saying what its subject is.
             fits[first_id] = 1

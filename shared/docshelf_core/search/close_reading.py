@@ -29,7 +29,7 @@ def read_closely(hits: list[Hit], query: Query, fragments: Fragments) -> None:
     An API reference is left as it is, since it is scored entry by entry.
     """
     close = [hit for hit in hits[:MOST_READ] if hit.score >= CLOSE * hits[0].score]
-    if len(close) < 2 or any(hit.indexed.pack.symbols for hit in close):
+    if len(close) < 2 or any(hit.indexed.pack.is_reference for hit in close):
         return
     pairs = {f"{first} {second}" for first, second in pairwise(_WORD.findall(folded(query.text)))}
     weights = [_weight(hit, query, fragments, pairs) for hit in close]

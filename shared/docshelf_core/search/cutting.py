@@ -6,9 +6,9 @@ from itertools import accumulate
 
 from docshelf_core.formats.markdown.blocks import starts_with_remark
 from docshelf_core.formats.markdown.document import Span
-from docshelf_core.formats.markdown.fences import opening_fence, split_at_fences
+from docshelf_core.formats.markdown.fences import Stretch, opening_fence, split_at_fences
 from docshelf_core.packs.chunking import best_cut
-from docshelf_core.packs.chunks import EDGE, TIED, Chunk, joined
+from docshelf_core.packs.chunks import EDGE, TIED, joined
 from docshelf_core.search.coverage import Fragments, folded, weight_in
 from docshelf_core.search.pieces import ChunkReader, Piece
 
@@ -52,19 +52,37 @@ def _length_of(read: ChunkReader, ids: range) -> int:
     return sum([len(read(chunk_id).text) for chunk_id in ids])
 
 
-def narrowed(read: ChunkReader, chunk_id: int, fragments: Fragments, size: int) -> list[Piece]:
-    """What fits around the line of a chunk that holds the most of the query. Without fragments, its first lines.
+class Narrower:
+    """Cuts a chunk down to the lines around the one that holds the most of the query. Without fragments, its first."""
 
-    Code that is cut keeps its lead-in and its warning.
-    """
-    ids = whole_run(read, chunk_id, _FARTHEST) or range(chunk_id, chunk_id + 1)
-    run = joined(list(map(read, ids)))
-    place = _length_of(read, range(ids.start, chunk_id)) + _best_place(read(chunk_id).text, fragments)
-    window = _window(run.text, place, fragments, size)
-    beside = _beside_code(run, window, min(_BESIDE_CHARS, size // 3))
-    if any(span.start < window.start or span.end > window.end for span in beside):
-        window = _window(run.text, place, fragments, size - sum([span.end - span.start for span in beside]))
-    return [piece for span in (window, *beside) for piece in _pieces_at(read, ids, span)]
+    def __init__(self, read: ChunkReader, chunk_id: int, fragments: Fragments) -> None:
+        self._read, self._fragments = read, fragments
+        self._ids = whole_run(read, chunk_id, _FARTHEST) or range(chunk_id, chunk_id + 1)
+        run = joined(list(map(read, self._ids)))
+        self._text = run.text
+        self._stretches = list(split_at_fences(run.text, opening_fence(run.opening)))
+        self._lengths = [len(line) + 1 for line in run.text.removesuffix("\n").split("\n")]
+        self._starts = [0, *accumulate(self._lengths)]
+        place = _length_of(read, range(self._ids.start, chunk_id)) + _best_place(read(chunk_id).text, fragments)
+        self._best_line = bisect_right(self._starts, place) - 1
+
+    def pieces(self, size: int) -> list[Piece]:
+        """What fits in so many characters. Code that is cut keeps its lead-in and its warning."""
+        window = self._window(size)
+        beside = _beside_code(self._stretches, window, min(_BESIDE_CHARS, size // 3))
+        if any(span.start < window.start or span.end > window.end for span in beside):
+            window = self._window(size - sum([span.end - span.start for span in beside]))
+        return [piece for span in (window, *beside) for piece in _pieces_at(self._read, self._ids, span)]
+
+    def _window(self, size: int) -> Span:
+        """Whole lines around the best one, or part of it if it is too long."""
+        lines = _around(self._best_line, self._lengths, size)
+        start, end = self._starts[lines.start], self._starts[lines.stop]
+        size = max(size, _SHORTEST_CUT)
+        if end - start > size:
+            start += _place_in_line(self._text[start:end], self._fragments, size)
+            end = start + size
+        return Span(start, end)
 
 
 def _best_place(text: str, fragments: Fragments) -> int:
@@ -75,22 +93,8 @@ def _best_place(text: str, fragments: Fragments) -> int:
     return sum([len(line) + 1 for line in lines[: worth.index(max(worth))]])
 
 
-def _window(text: str, place: int, fragments: Fragments, size: int) -> Span:
-    """Whole lines around an offset, or part of its line if that is too long."""
-    lengths = [len(line) + 1 for line in text.removesuffix("\n").split("\n")]
-    starts = [0, *accumulate(lengths)]
-    lines = _around(bisect_right(starts, place) - 1, lengths, size)
-    start, end = starts[lines.start], starts[lines.stop]
-    size = max(size, _SHORTEST_CUT)
-    if end - start > size:
-        start += _place_in_line(text[start:end], fragments, size)
-        end = start + size
-    return Span(start, end)
-
-
-def _beside_code(run: Chunk, window: Span, size: int) -> list[Span]:
+def _beside_code(stretches: list[Stretch], window: Span, size: int) -> list[Span]:
     """For the first block of code in a window: the end of the prose before it, and the start of a remark after it."""
-    stretches = list(split_at_fences(run.text, opening_fence(run.opening)))
     blocks = [each for each in stretches if each.fence and window.start < each.end and each.start < window.end]
     if not blocks:
         return []

@@ -5,7 +5,7 @@ from docshelf_core.packs.chunks import EDGE, LOOSE, Chunk
 from docshelf_core.packs.repeated import without_repeated
 from docshelf_core.search.candidates import Candidate, Candidates
 from docshelf_core.search.coverage import Fragments, folded, weight_in
-from docshelf_core.search.cutting import narrowed, whole_run, widened
+from docshelf_core.search.cutting import Narrower, whole_run, widened
 from docshelf_core.search.hits import Hit
 from docshelf_core.search.lines import Line, amount_lines, best_lines
 from docshelf_core.search.pieces import ChunkReader, parts_of, whole_chunks
@@ -143,8 +143,9 @@ class _Quoter:
     def _add_narrowed(self, hit: Hit, read: ChunkReader, chunk_id: int, fragments: Fragments, room: int) -> None:
         size = min(room, max(self._sizes()[0], len(read(chunk_id).text)))
         smallest = _SMALLEST_PASSAGE if self.quotes.passages else _SMALLEST_FIRST_PASSAGE
+        narrower = Narrower(read, chunk_id, fragments)
         while size >= smallest:
-            pieces = narrowed(read, chunk_id, fragments, size)
+            pieces = narrower.pieces(size)
             lacking = self.quotes.add(hit, read, pieces, room)  # Its address and its marks take room too.
             if not lacking or size == smallest:
                 return

@@ -165,7 +165,7 @@ def _entries(indexed_sources: Sequence[IndexedSource], hits: Hits, text: str, qu
 def _in_doubt(query: Query, covered: float, leaders: list[Hit]) -> bool:
     """The best chunk lacks much of the query; or several pages match alike, and it lacks some or is a sentence."""
     # In an API reference, some bare signature often has most of the words by chance.
-    is_reference = bool(leaders and leaders[0].indexed.pack.symbols)
+    is_reference = bool(leaders and leaders[0].indexed.pack.is_reference)
     lacks_much = covered < (MOST if is_reference else LITTLE)
     is_loose = covered < MOST or query.is_sentence
     return (lacks_much or (is_loose and _are_close(leaders, query))) and query.is_english_prose
@@ -192,7 +192,7 @@ def _fuse(hits: Hits, indexed_sources: Sequence[IndexedSource], similar: Similar
             hits[position, number] = Hit(indexed_sources[position], number, floor)
     for key, hit in hits.items():
         likeness = similar.get(key)
-        if hit.indexed.pack.symbols:
+        if hit.indexed.pack.is_reference:
             _score_entries(hit, chunk_floor, likeness.of_chunks() if likeness else {})
         elif likeness:
             hit.score = (1 - share) * hit.score + share * likeness.scaled
