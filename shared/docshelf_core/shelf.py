@@ -105,8 +105,7 @@ class Shelf:
         for source, result in zip(sources, self._packs.get_or_build(sources, self.job), strict=True):
             if isinstance(result, IndexedSource):
                 opened.indexed_sources.append(self._used(result))
-                if result.pack.missing or result.head.partial:
-                    opened.failures.extend(_outages(result))
+                opened.failures.extend(_outages(result))
             else:
                 kind = result.kind if isinstance(result, SourceError) else "unreachable"
                 opened.failures.append(Failure(source.id, "index", str(result), kind))

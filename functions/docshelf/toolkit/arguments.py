@@ -49,8 +49,7 @@ class Arguments(BaseModel):
                 if name in wrong or name in input_schema(cls).get("required", ())
             }
             raise BadInput(f"{describe(error)}. Example: {json.dumps(example, ensure_ascii=False)}") from None
-        if notes:
-            arguments._notes = tuple(notes)
+        arguments._notes = tuple(notes)
         return arguments, notes
 
 

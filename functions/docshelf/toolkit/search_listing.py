@@ -106,7 +106,6 @@ class SearchListing:
         self._checked = checked(self.search.searched)
         # An answer is measured several times while it is fitted, so its parts are kept.
         self._leads: dict[Hit, str] = {}
-        self._links: dict[Hit, str] = {}  # The lead with the page's address.
         self._quotations: dict[Passage, str] = {}
 
     def fit(self, budget: Budget) -> str:
@@ -133,8 +132,7 @@ class SearchListing:
         room = budget.characters * (_LIST_SHARE if budget.passages else 1)
         for place, hit in enumerate(self.search.ranking.hits, 1):
             self._leads[hit] = f"{place}. {self._lead(hit)}"
-            self._links[hit] = f"{self._leads[hit]} — {hit.info.url}"
-            room -= _json_length(self._result(hit)) if budget.bounds_data else len(self._links[hit])
+            room -= _json_length(self._result(hit)) if budget.bounds_data else len(self._entry(hit))
             if self.hits and room < 0:
                 break
             self.hits.append(hit)
@@ -219,9 +217,10 @@ class SearchListing:
 
     def _entry(self, hit: Hit) -> str:
         """A page that is listed and not quoted."""
-        if self.has_descriptions and hit.info.description:
-            return f"{self._links[hit]}\n   {one_line(hit.info.description, _DESCRIPTION_CHARS)}"
-        return self._links[hit]
+        info = hit.info
+        if self.has_descriptions and info.description:
+            return f"{self._leads[hit]} — {info.url}\n   {one_line(info.description, _DESCRIPTION_CHARS)}"
+        return f"{self._leads[hit]} — {info.url}"
 
     def _quotation(self, passage: Passage) -> str:
         if passage not in self._quotations:

@@ -96,13 +96,12 @@ class PackCache:
     def get_or_build(self, sources: Sequence[Source], job: Job) -> list[IndexedSource | DocshelfError]:
         """For each source, its current pack if that can be had soon, else the best one there is, else the error."""
         began = time.monotonic()
-        ready = [indexed for indexed in self._held.latest(sources) if indexed and is_current(indexed, job)]
-        if len(ready) == len(sources):
-            self.use_merged(ready)
-            return list(ready)
-        found: dict[Source, IndexedSource | DocshelfError] = {indexed.source: indexed for indexed in ready}
+        found: dict[Source, IndexedSource | DocshelfError] = {
+            indexed.source: indexed for indexed in self._held.latest(sources) if indexed and is_current(indexed, job)
+        }
         waiting = [source for source in sources if source not in found]
-        found |= self._attempt_each(waiting, job, began, is_alone=len(sources) == 1)
+        if waiting:
+            found |= self._attempt_each(waiting, job, began, is_alone=len(sources) == 1)
         results = [found[source] for source in sources]
         self.use_merged([result for result in results if isinstance(result, IndexedSource)])
         return results

@@ -86,7 +86,7 @@ class IndexMerger:
     def finish(self) -> None:
         files = [file.name for file in self._folder.iterdir()]
         (self._folder / _MANAGED).write_text(json.dumps(files), encoding="utf-8")
-        self._list(self._segments)
+        self._write_meta(self._segments)
         layout.write_slots(self._folder, self._slots)
         with _as_os_error():
             index = tantivy.Index.open(str(self._folder))
@@ -100,13 +100,13 @@ class IndexMerger:
         """Seven segments take twice as long to search as one, so empty ones make up the number that tantivy merges."""
         index.config_reader("manual")  # The empty segments have no files for a reader to open.
         empty = [{"segment_id": str(uuid.uuid4()), "max_doc": 0, "deletes": None} for _ in range(_FEWEST_MERGED)]
-        self._list([*self._segments, *empty])
+        self._write_meta([*self._segments, *empty])
         writer = index.writer(_HEAP_BYTES, num_threads=1)
         # A commit would drop them before it merged. A new document starts the merge too, and is never committed.
         writer.add_document(tantivy.Document())
         writer.wait_merging_threads()
 
-    def _list(self, segments: list[object]) -> None:
+    def _write_meta(self, segments: list[object]) -> None:
         meta = self._meta | {"segments": segments, "opstamp": self._opstamp}
         (self._folder / layout.INDEX_META).write_text(json.dumps(meta), encoding="utf-8")
 

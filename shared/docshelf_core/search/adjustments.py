@@ -1,5 +1,6 @@
 """What changes a page's rank besides how well it matches: its kind, its source, and the pages listed before it."""
 
+from bisect import insort
 from collections import defaultdict
 from collections.abc import Collection
 
@@ -49,10 +50,10 @@ def weigh_sources(hits: Collection[Hit]) -> None:
         pack = hit.indexed.pack
         if len(scores[pack]) < SUPPORTING_PAGES:
             scores[pack].setdefault(pack.traits.other_versions.get(hit.number, hit.number), hit.score)
-    most = max([sum(own.values()) for own in scores.values()], default=0) or 1
-    weights = {pack: 1 - SOURCE_SHARE * (1 - sum(own.values()) / most) for pack, own in scores.items()}
+    support = {pack: sum(own.values()) for pack, own in scores.items()}
+    most = max(support.values(), default=0) or 1
     for hit in hits:
-        hit.score *= weights.get(hit.indexed.pack, 1 - SOURCE_SHARE)
+        hit.score *= 1 - SOURCE_SHARE * (1 - support.get(hit.indexed.pack, 0) / most)
 
 
 def diversified(hits: list[Hit], limit: int) -> list[Hit]:
@@ -73,9 +74,6 @@ def diversified(hits: list[Hit], limit: int) -> list[Hit]:
         pages.add(page)
         sources = sources_by_title.setdefault(hit.info.title.casefold(), set())
         sources.add(source_id)
-        if len(sources) > 1:
-            hit.score *= REPEATED_TITLE ** ((len(sources) - 1) ** 2)
-        chosen.append(hit)
-        if len(chosen) >= limit:
-            chosen = best_first(chosen)
-    return (best_first(chosen) + copies)[:limit]
+        hit.score *= REPEATED_TITLE ** ((len(sources) - 1) ** 2)
+        insort(chosen, hit, key=lambda each: -each.score)
+    return (chosen + copies)[:limit]

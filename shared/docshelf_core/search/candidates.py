@@ -75,8 +75,7 @@ def _of_page(hit: Hit, query: Query, count: int) -> list[Candidate]:
     best = max(hit.chunks.values(), default=0)
     if not best:
         return [Candidate(hit, first_id, hit.score * WEAKEST**FIT_POWER)]
-    ids = sorted(hit.chunks, key=hit.chunks.__getitem__, reverse=True)[:count]
-    fits = {chunk_id: hit.chunks[chunk_id] / best for chunk_id in ids}
+    fits = {chunk_id: hit.chunks[chunk_id] / best for chunk_id in hit.top_chunks(count)}
     place_power = 0.0
     # In an API reference each entry stands by itself, and has its whole score already.
     if not hit.indexed.pack.is_reference:

@@ -101,13 +101,13 @@ def _beside_code(stretches: list[Stretch], window: Span, size: int) -> list[Span
     code, spans = blocks[0], []
     for prose in [each for each in stretches if not each.fence]:
         if prose.end == code.start:
-            spans.append(Span(prose.start + _start_of_ending(prose.text, size), prose.end))
+            spans.append(Span(prose.start + _start_of_last_lines(prose.text, size), prose.end))
         elif prose.start == code.end and starts_with_remark(prose.text):
-            spans.append(Span(prose.start, prose.start + _end_of_opening(prose.text, size)))
+            spans.append(Span(prose.start, prose.start + _end_of_first_lines(prose.text, size)))
     return spans
 
 
-def _start_of_ending(text: str, size: int) -> int:
+def _start_of_last_lines(text: str, size: int) -> int:
     """Where the last whole lines that fit begin, or else the last sentences or words."""
     earliest = len(text) - size
     if earliest <= 0:
@@ -119,7 +119,7 @@ def _start_of_ending(text: str, size: int) -> int:
     return earliest
 
 
-def _end_of_opening(text: str, size: int) -> int:
+def _end_of_first_lines(text: str, size: int) -> int:
     """Where the first whole lines that fit end, or else the first sentences or words. A label alone is too little."""
     return len(text) if len(text) <= size else best_cut(text, size // 4, size)
 

@@ -41,7 +41,6 @@ class Embedder:
     def embed(self, text: str) -> Vector:
         """The mean of the token vectors, at unit length. One text at a time: batches are no quicker on one thread."""
         ids = np.array([self._tokenizer.encode(text).ids], dtype=np.int64)
-        zeros = np.zeros(ids.shape, np.int64)
-        given = {"input_ids": ids, "attention_mask": zeros + 1, "token_type_ids": zeros}
+        given = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         total: Vector = self._session.run(None, {name: given[name] for name in self._inputs})[0][0].sum(axis=0)
         return total / np.float32(np.linalg.norm(total))

@@ -8,14 +8,9 @@ from docshelf_core.sources.base import Symbol
 
 _MOST_WORDS = 3
 _MOST_ENTRIES = 3
-_QUOTES = "`'\" "
 _PROSE_KINDS = ("doc", "label", "term")
 _CODE_SIGN = re.compile(r"[^\sA-Za-z]|[a-z][A-Z]|[A-Z]{2}[a-z]{2}")  # The last is for HTTPError, and not for URLs.
 _LAST_PART = re.compile(r"[\w$-]+(?=\W*$)")
-
-
-def may_be_name(text: str) -> bool:
-    return 0 < len(text.strip(_QUOTES).split()) <= _MOST_WORDS
 
 
 def exact_entries(text: str, packs: Mapping[int, Pack], *, is_narrow: bool) -> dict[tuple[int, int], Symbol]:
@@ -23,10 +18,10 @@ def exact_entries(text: str, packs: Mapping[int, Pack], *, is_narrow: bool) -> d
 
     Plain words may end many a name by chance, so they count only in a search of few sources, or as a whole name.
     """
-    if not may_be_name(text):
-        return {}
-    name = text.strip(_QUOTES)
+    name = text.strip("`'\" ")
     words = name.split()
+    if not 0 < len(words) <= _MOST_WORDS:
+        return {}
     symbols = _named(name, packs)
     if not symbols and len(words) == 2 and re.search(r"\w[./]\w", words[0]):
         name = words[1]  # The first word is the module that it is imported from.

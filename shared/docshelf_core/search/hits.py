@@ -39,6 +39,10 @@ class Hit:
         """The id of its chunk that matches the words best."""
         return next(iter(self.chunks), self.number << PAGE_SHIFT)
 
+    def top_chunks(self, count: int) -> list[int]:
+        """The ids of so many of the chunks that fit best, in that order."""
+        return sorted(self.chunks, key=self.chunks.__getitem__, reverse=True)[:count]
+
     def chunk(self, chunk_id: int) -> Chunk:
         if chunk_id not in self._read:
             self._read[chunk_id] = self.indexed.pack.chunk(chunk_id)
@@ -49,10 +53,14 @@ class Hit:
             self._folded[chunk_id] = folded(self.chunk(chunk_id).text)
         return self._folded[chunk_id]
 
+    def folded_headings(self, chunk_id: int) -> str:
+        """The title and the headings above a chunk."""
+        return folded(f"{self.info.title} {self.chunk(chunk_id).heading}")
+
     def best_text(self) -> str:
         """Its best chunk under the title and headings, folded."""
         chunk_id = self.best_chunk
-        return folded(f"{self.info.title} {self.chunk(chunk_id).heading} ") + self.folded_text(chunk_id)
+        return f"{self.folded_headings(chunk_id)} {self.folded_text(chunk_id)}"
 
 
 Hits = dict[tuple[int, int], Hit]  # By the source's position and the page's number.

@@ -76,8 +76,7 @@ def _best_first(lines: list[Line]) -> list[Line]:
 
 
 def _amounts_of(hit: Hit, fragments: Fragments) -> Iterator[Line]:
-    ids = sorted(hit.chunks, key=hit.chunks.__getitem__, reverse=True)[:_CHUNKS_A_PAGE]
-    for chunk_id in ids:
+    for chunk_id in hit.top_chunks(_CHUNKS_A_PAGE):
         for line in _weighed(hit, chunk_id, list(_lines_with_numbers(hit.chunk(chunk_id).text)), fragments):
             yield line._replace(worth=_BOUND_WORTH * line.worth) if _BOUND.search(line.text.lower()) else line
 
@@ -93,7 +92,7 @@ def _lines_with_numbers(text: str) -> Iterator[tuple[int, str]]:
 
 def _weighed(hit: Hit, chunk_id: int, places: list[tuple[int, str]], fragments: Fragments) -> Iterator[Line]:
     """Each line is given with its offset."""
-    above = folded(f"{hit.info.title} {hit.chunk(chunk_id).heading}")
+    above = hit.folded_headings(chunk_id)
     total = sum(fragments.values()) or 1
     for start, text in places:
         share = _weight_with_headings(folded(text), above, fragments) / total

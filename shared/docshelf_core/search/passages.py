@@ -4,7 +4,7 @@ from docshelf_core.packs.chunking import section_chunks
 from docshelf_core.packs.chunks import EDGE, LOOSE, Chunk
 from docshelf_core.packs.repeated import without_repeated
 from docshelf_core.search.candidates import Candidate, Candidates
-from docshelf_core.search.coverage import Fragments, folded, weight_in
+from docshelf_core.search.coverage import Fragments, weight_in
 from docshelf_core.search.cutting import Narrower, whole_run, widened
 from docshelf_core.search.hits import Hit
 from docshelf_core.search.lines import Line, amount_lines, best_lines
@@ -125,7 +125,7 @@ class _Quoter:
         # After the first passage, part of a chunk is worth its room only for a word of the query that none has.
         if self.quotes.passages and not weight_in(hit.folded_text(chunk_id), self.quotes.unseen):
             return False
-        self._add_narrowed(hit, hit.chunk, chunk_id, _placing_fragments(self._fragments, hit, chunk), room)
+        self._add_narrowed(hit, hit.chunk, chunk_id, _placing_fragments(self._fragments, hit, chunk_id), room)
         return True
 
     def _add_whole(self, hit: Hit, read: ChunkReader, chunk_id: int, room: int) -> bool:
@@ -164,8 +164,8 @@ class _Quoter:
         return widened(read, ids, size)
 
 
-def _placing_fragments(fragments: Fragments, hit: Hit, chunk: Chunk) -> Fragments:
-    above = folded(f"{hit.info.title} {chunk.heading}")
+def _placing_fragments(fragments: Fragments, hit: Hit, chunk_id: int) -> Fragments:
+    above = hit.folded_headings(chunk_id)
     return {fragment: weight * (_ABOVE_WEIGHT if fragment in above else 1) for fragment, weight in fragments.items()}
 
 

@@ -67,7 +67,7 @@ def platforms_in(query: str, sources: tuple[Source, ...], opened: Sequence[Index
     found, lowered = Platforms(), query.lower()
     mentions: list[re.Match[str]] = []
     for source, words, naming, hinting, sharing in _patterns(sources):
-        if not any(map(lowered.__contains__, words)):
+        if not any(word in lowered for word in words):
             continue
         if re.search(sharing, query):
             found.companions.append(source.id)

@@ -81,8 +81,7 @@ def _key(name: str) -> str:
 def _tokens(text: str) -> tuple[list[re.Match[str]], list[str]]:
     """A query's words and their keys. A search looks for names both before and after it opens its sources."""
     tokens = list(_TOKEN.finditer(text))
-    words = [token[0].lower() for token in tokens]
-    return tokens, [word if word.isalnum() else _key(_VERSION_SUFFIX.sub("", word)) for word in words]
+    return tokens, [_key(_VERSION_SUFFIX.sub("", token[0])) for token in tokens]
 
 
 def mentions_in(text: str, table: NameTable) -> list[Mention]:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import pairwise
 
 from docshelf_core.packs.page_kinds import asks_about_change
@@ -76,16 +76,10 @@ class Query:
         return any(f"{version}.".startswith(f"{number}.") for number in numbers)
 
 
-@lru_cache(8)
-def _units(text: str) -> tuple[Unit, ...]:
-    """A query is read both for its words and for its phrases."""
-    return tuple(units(text))
-
-
 def content_words(text: str) -> list[Unit]:
     """A text's words without the function words, unless those are all there is."""
-    every = _units(text)
-    return [unit for unit in every if unit.spelling not in STOP_WORDS] or list(every)
+    every = units(text)
+    return [unit for unit in every if unit.spelling not in STOP_WORDS] or every
 
 
 def parse_query(text: str, index: WordIndex, languages: Collection[str] = (), original: str = "") -> Query:
@@ -111,7 +105,7 @@ def parse_query(text: str, index: WordIndex, languages: Collection[str] = (), or
         words = [word for word in words if word.spelling not in STOP_WORDS]
     phrases = _phrases(focus, words, "" if background else original)
     words += signs
-    told = _rarest_words(background, MAX_WORDS // 2 if words else MAX_WORDS, index) if background else []
+    told = _rarest_words(background, MAX_WORDS // 2 if words else MAX_WORDS, index)
     words = words or told
     weights = {word.term: BACKGROUND_WEIGHT for word in told}
     weights |= {part: PART_WEIGHT for word in words for part in word.parts if part not in STOP_WORDS}
@@ -170,7 +164,7 @@ def _phrases(text: str, words: list[Unit], original: str) -> dict[tuple[str, ...
     An error message is also tried clause by clause, since the values that it quotes are the caller's own.
     """
     phrases = {(first.term, *first.parts, second.term): PAIR_WEIGHT for first, second in pairwise(words)}
-    quotes = [_units(clause) for clause in dict.fromkeys([text, original or text, *_CLAUSE_END.split(text)])]
+    quotes = [units(clause) for clause in dict.fromkeys([text, original or text, *_CLAUSE_END.split(text)])]
     for quote in [quote for quote in quotes if len(quote) in _QUOTE_WORDS][:_MOST_QUOTES]:
         phrases[tuple(term for unit in quote for term in (unit.term, *unit.parts))] = (
             QUOTE_WEIGHT * len(quote) / _QUOTE_WORDS.start

@@ -53,7 +53,7 @@ class Quotes:
         self.unseen = dict(fragments)  # Those that no passage has yet.
         self.wanted = dict(fragments)  # Each counts less the more often it is quoted.
         self._room = room
-        self._sections: dict[tuple[ChunkReader, str], _QuotedSection] = {}  # By the anchor.
+        self._sections: dict[tuple[ChunkReader, str], _QuotedSection] = {}  # By the page's reader and the anchor.
         self._hits: set[Hit] = set()
 
     def is_new(self, chunk: Chunk) -> bool:

@@ -2,14 +2,13 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from operator import attrgetter, itemgetter
 
 from docshelf_core.packs.layout import PAGE_SHIFT
 from docshelf_core.packs.store import IndexedSource
 from docshelf_core.search.adjustments import FAVOURED, diversified, weigh_kinds, weigh_sources, weight_of_kind
 from docshelf_core.search.close_reading import read_closely
 from docshelf_core.search.coverage import Fragments, fragments_of, share_in
-from docshelf_core.search.exact_names import exact_entries, may_be_name
+from docshelf_core.search.exact_names import exact_entries
 from docshelf_core.search.hits import Hit, Hits, best_first
 from docshelf_core.search.likeness import Similar
 from docshelf_core.search.query import Query, parse_query
@@ -17,7 +16,8 @@ from docshelf_core.search.reference import entry_scores
 from docshelf_core.search.semantic import SemanticSearch
 from docshelf_core.search.word_index import Scored, WordIndex
 
-CHUNK_SHARE, PAGE_SHARE = 0.5, 0.5  # Of a page's score by words: for its best chunk, and for its whole text.
+CHUNK_SHARE = 0.5  # Of a page's score by words, for its best chunk.
+PAGE_SHARE = 1 - CHUNK_SHARE  # For its whole text.
 LITTLE, MOST = 0.5, 0.8  # Shares of a query's weight that its best chunk may hold.
 DECISIVE = 0.85  # The words have chosen a page when the runner-up scores under this share of the best.
 UNKNOWN = 0.35  # A query with this share of its weight in names that no page has is about something else.
@@ -110,22 +110,23 @@ def _retrieve(indexed_sources: Sequence[IndexedSource], index: WordIndex, query:
         return {}
     depth = max(_CANDIDATES, limit * 2) * _versions_of_a_page(indexed_sources)
     chunks = index.best_chunks(query.weights, query.phrases, depth * 2)
-    # A source with no good chunk has no good page.
-    pages = index.best_pages(query.weights, depth, {position for _, position, _ in chunks})
     if not chunks:
         return {}
-    best_chunk, best_page = chunks[0][0], pages[0][0] if pages else 1
+    # A source with no good chunk has no good page.
+    pages = index.best_pages(query.weights, depth, {position for _, position, _ in chunks})
+    top_chunk_score = chunks[0][0]
+    top_page_score = pages[0][0] if pages else 1
     chunk_floor, page_floor = _floor(chunks, depth * 2), _floor(pages, depth)
-    by_page = {(position, number): score / best_page for score, position, number in pages}
+    by_page = {(position, number): score / top_page_score for score, position, number in pages}
     hits: Hits = {}
     for score, position, chunk_id in chunks:
-        key, fit = (position, chunk_id >> PAGE_SHIFT), score / best_chunk
+        key, fit = (position, chunk_id >> PAGE_SHIFT), score / top_chunk_score
         if key in hits:
             hits[key].chunks[chunk_id] = fit
         else:
             page_score = CHUNK_SHARE * fit + PAGE_SHARE * by_page.pop(key, page_floor)
             hits[key] = Hit(indexed_sources[position], key[1], page_score, {chunk_id: fit})
-    for key, fit in by_page.items():
+    for key, fit in by_page.items():  # What is left are the pages that have none of those chunks.
         hits[key] = Hit(indexed_sources[key[0]], key[1], CHUNK_SHARE * chunk_floor + PAGE_SHARE * fit)
     return hits
 
@@ -147,10 +148,8 @@ def _floor(found: list[Scored], depth: int) -> float:
 
 def _entries(indexed_sources: Sequence[IndexedSource], hits: Hits, text: str, query: Query) -> list[Hit]:
     """The pages with the entries that the query names. Of many sources, only those whose text matches are asked."""
-    if not may_be_name(text) and not query.corrections:
-        return []
     is_narrow = len(indexed_sources) <= _FEW_SOURCES
-    positions = range(len(indexed_sources)) if is_narrow else dict.fromkeys(map(itemgetter(0), hits))
+    positions = range(len(indexed_sources)) if is_narrow else dict.fromkeys(position for position, _ in hits)
     packs = {position: indexed_sources[position].pack for position in positions}
     found = exact_entries(text, packs, is_narrow=is_narrow)
     if found:
@@ -185,7 +184,7 @@ def _fuse(hits: Hits, indexed_sources: Sequence[IndexedSource], similar: Similar
     """Mix each page's similarity into its score, and add the pages that only the model found."""
     least, most = MODEL_SHARES if len(indexed_sources) <= _FEW_SOURCES else WIDE_MODEL_SHARES
     share = min(most, max(least, 0.9 - covered))
-    floor = 0.8 * min(map(attrgetter("score"), hits.values())) if len(hits) >= _CANDIDATES else 0
+    floor = 0.8 * min(hit.score for hit in hits.values()) if len(hits) >= _CANDIDATES else 0
     chunk_floor = 0.8 * min([fit for hit in hits.values() for fit in hit.chunks.values()], default=0)
     for position, number in similar:
         if (position, number) not in hits:

@@ -48,7 +48,8 @@ class Vectors:
         chosen = np.array(rows)
         lengths = self._lengths[chosen]
         ends = lengths.cumsum()  # Of each page's vectors, among those that are compared.
-        places = np.arange(ends[-1]) + (self._starts[chosen] + lengths - ends).repeat(lengths)
+        offsets = self._starts[chosen] - (ends - lengths)  # From a page's place among those to where it is stored.
+        places = np.arange(ends[-1]) + offsets.repeat(lengths)
         cosines = self.chunks.take(places, axis=0).dot(query / SCALE).tolist()
         ids = (self._ids[places] & _WITHIN_MEMBER).tolist()
         found, start = [], 0

@@ -61,8 +61,6 @@ class Docsets(Finder):
         return self._view().own
 
     def listed(self, job: Job | None) -> Listed:
-        if not self._wanted:
-            return Listed(self.sources(), {})
         failures = {}
         for name in self.pending():
             outcome = self._install_pending(name, job) if job else InstallOutcome(name, "failed")

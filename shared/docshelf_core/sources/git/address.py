@@ -34,7 +34,7 @@ def parse_address(url: str) -> GitAddress:
     """Raises ValueError with the rest of a sentence about the address."""
     parts = urlsplit(url.removeprefix(PREFIX))
     path, _, ref = parts.path.rpartition("@") if "@" in parts.path else (parts.path, "", "")
-    # A folder such as /work/@team/docs has no ref.
+    # A folder such as /srv/@team/docs has no ref.
     if path.endswith("/") and "/" in ref:
         path, ref = parts.path, ""
     if parts.scheme == "file" and parts.netloc in {"", "localhost"} and path.startswith("/"):

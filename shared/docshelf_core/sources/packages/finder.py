@@ -52,8 +52,6 @@ class PackageFinder(Finder):
         self._in_use: dict[_Wanted, tuple[object, PackageSource]] = {}
 
     def listed(self, job: Job | None) -> Listed:
-        if not self._context.options.packages:
-            return Listed([], {})
         sources: dict[str, Source] = {}
         wanted, failures = self._listed_names()
         lasting = set(failures)
